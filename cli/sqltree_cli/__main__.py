@@ -1,0 +1,3 @@
+from sqltree_cli.main import main
+
+main()

@@ -1,0 +1,66 @@
+"""Click options: those made from the library's option groups, and those that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+import sqltree
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def options_of(*groups: type[sqltree.OptionGroup], only: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """A flag for each option. One that is not given arrives as None, so presets and defaults stay in the library."""
+    decorators = []
+    for group in groups:
+        for name, spec in group.specs().items():
+            if only and name not in only:
+                continue
+            flag = "--" + name.replace("_", "-")
+            settings: dict[str, Any] = {"help": spec.help, "metavar": spec.metavar, "default": None}
+            if spec.kind is bool:
+                flag += f"/--no-{flag[2:]}" if group is sqltree.GrowthOptions else ""
+                settings["is_flag"] = True
+            elif spec.kind is tuple:
+                settings |= {"multiple": True, "callback": lambda context, parameter, values: values or None}
+            else:
+                settings["type"] = click.Choice(spec.choices) if spec.choices else spec.kind
+            decorators.append(click.option(flag, name, **settings))
+    return stacked(*decorators)
+
+
+def format_option(*formats: str) -> Callable[[Command], Command]:
+    return click.option("--format", type=click.Choice(formats), help=f"Default: {formats[0]}.")
+
+
+def example(*lines: str) -> str:
+    """An epilog that click leaves unwrapped."""
+    return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+source_argument = click.argument("source", type=click.Path(allow_dash=True, readable=False))
+target_option = click.option("--target", required=True, metavar="COL", help="The column to predict.")
+db_option = click.option(
+    "--db", metavar="URL", help="A DuckDB file or a database URL; SOURCE is then a table or a SELECT."
+)
+store_options = stacked(
+    click.option(
+        "--store", metavar="FILE|URL", help="Where trees are kept. Default: the --db database, or sqltree.duckdb."
+    ),
+    click.option("--store-schema", metavar="NAME", help="The schema that holds the stored tables."),
+)
+tree_options = stacked(
+    store_options,
+    click.option("--name", metavar="NAME", help="The stored tree. Default: the one saved last."),
+    click.option("--tree-version", type=int, metavar="N", help="An earlier version. Default: the newest."),
+)

@@ -1,0 +1,65 @@
+"""Decision trees grown inside the database, with a branch for missing values."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from sqltree.model.data_options import ColumnOptions as ColumnOptions
+from sqltree.model.data_options import ReadOptions as ReadOptions
+from sqltree.model.errors import DataError as DataError
+from sqltree.model.errors import EngineError as EngineError
+from sqltree.model.errors import LimitError as LimitError
+from sqltree.model.errors import OptionError as OptionError
+from sqltree.model.errors import SqltreeError as SqltreeError
+from sqltree.model.errors import StoreError as StoreError
+from sqltree.model.growth_options import GrowthOptions as GrowthOptions
+from sqltree.model.messages import printable as printable
+from sqltree.model.option_spec import OptionGroup as OptionGroup
+from sqltree.model.run_options import RunOptions as RunOptions
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from sqltree.api.cohort import cohort as cohort
+    from sqltree.api.cv import cv as cv
+    from sqltree.api.describe import describe as describe
+    from sqltree.api.drift import drift as drift
+    from sqltree.api.evaluate import evaluate as evaluate
+    from sqltree.api.export import export as export
+    from sqltree.api.fit import fit as fit
+    from sqltree.api.predict import predict as predict
+    from sqltree.api.splits import splits as splits
+    from sqltree.api.stored import list as list
+    from sqltree.api.stored import query as query
+    from sqltree.api.threshold import threshold as threshold
+    from sqltree.api.tree import Tree as Tree
+    from sqltree.api.tree import load as load
+    from sqltree.api.tree import show as show
+
+# Loaded on first use, so that `sqltree --help` does not wait for DuckDB, Arrow and sqlglot.
+_MODULES = {
+    "Tree": "tree",
+    "cohort": "cohort",
+    "cv": "cv",
+    "describe": "describe",
+    "drift": "drift",
+    "evaluate": "evaluate",
+    "export": "export",
+    "fit": "fit",
+    "list": "stored",
+    "load": "tree",
+    "predict": "predict",
+    "query": "stored",
+    "show": "tree",
+    "splits": "splits",
+    "threshold": "threshold",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'sqltree' has no attribute {name!r}")
+    return getattr(import_module(f"sqltree.api.{_MODULES[name]}"), name)
+
+
+def __dir__() -> "tuple[str, ...]":
+    return (*globals(), *_MODULES)

@@ -1,0 +1,1 @@
+"""The analyst's questions: splits, cut-offs, cohorts and validation."""

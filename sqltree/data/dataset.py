@@ -1,0 +1,61 @@
+"""A source that has been opened, and the same source once its columns are understood."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from sqltree.engines.base import Engine
+from sqltree.model.features import Feature, Storage
+from sqltree.model.thresholds import Grid
+from sqltree.sql.expressions import Expr, Relation
+
+
+@dataclass(frozen=True)
+class Source:
+    """Rows in an engine, after --where. From a file they keep the file's order."""
+
+    engine: Engine
+    relation: Relation
+    columns: Mapping[str, Storage]
+    label: str
+    """Words for where the rows come from; never a password."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Labelled rows, ready to count. All expressions are over `relation`."""
+
+    source: Source
+    relation: Relation
+    """The source's rows that have a target, and a weight and frequency above 0."""
+    target: Feature
+    classes: tuple[str, ...]
+    """In sort order; as numbers if all are numbers."""
+    class_rows: tuple[int, ...]
+    """Rows of each class, a row counting as often as its frequency says."""
+    stored_rows: int
+    """Rows of `relation`, each counted once."""
+    rows_without_target: int
+    features: tuple[Feature, ...]
+    values: Mapping[str, Expr]
+    """The typed value of each feature and of the target: NULL wherever it is missing, and never NaN."""
+    levels: Mapping[str, tuple[str, ...]]
+    """All levels of each feature that is not ordered, sorted as the classes are."""
+    weight: Expr | None = None
+    """A finite DOUBLE above 0."""
+    frequency: Expr | None = None
+    """A BIGINT above 0."""
+    weight_column: str | None = None
+    frequency_column: str | None = None
+    where: str | None = None
+    grids: Mapping[str, Grid] = field(default_factory=dict)
+    """Per feature, the cuts that a schema asks for."""
+    max_segments: Mapping[str, int] = field(default_factory=dict)
+    """Per feature, the most segments that a schema allows."""
+
+    @property
+    def engine(self) -> Engine:
+        return self.source.engine
+
+    @property
+    def rows(self) -> int:
+        return sum(self.class_rows)

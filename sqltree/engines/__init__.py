@@ -1,0 +1,1 @@
+"""Running SQL and owning scratch tables, one module per engine."""

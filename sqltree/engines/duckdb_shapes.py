@@ -1,0 +1,7 @@
+"""The heavy queries in the forms that DuckDB runs fastest."""
+
+from sqltree.engines.shapes import Shapes
+
+
+class DuckDBShapes(Shapes):
+    pass

@@ -1,0 +1,1 @@
+"""The level-by-level loop that grows and prunes a tree."""

@@ -1,0 +1,79 @@
+"""Options for how a tree is grown and how it calls a class, and the presets that name sets of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from sqltree.model.errors import OptionError
+from sqltree.model.limits import MAX_DEPTH, MAX_SEGMENTS
+from sqltree.model.option_spec import OptionGroup, option
+from sqltree.model.thresholds import Thresholds, parse_thresholds
+
+CRITERIA = ("entropy", "gini", "gain-ratio", "hellinger", "ccp")
+
+_CLASSIC = {"search_cost": False, "prune": False, "smoothing": 0.0, "min_leaf": 1, "max_depth": MAX_DEPTH}
+PRESETS: dict[str, dict[str, Any]] = {
+    "na-tree": _CLASSIC
+    | {
+        "thresholds": "percentiles:20,50,80",
+        "categories": "one-vs-rest",
+        "max_depth": 2,
+        "cutoff": 0.5,
+        "fixed_ids": True,
+        "all_missing_split": True,
+    },
+    "id3": _CLASSIC | {"thresholds": "exact", "categories": "per-value"},
+    "cart": _CLASSIC | {"criterion": "gini", "thresholds": "exact", "min_gain": 0.0},
+}
+
+
+@dataclass(frozen=True)
+class GrowthOptions(OptionGroup):
+    preset: str | None = option(None, str, "A named set of options; one given beside it wins.", choices=tuple(PRESETS))
+    criterion: str = option("entropy", str, "How splits are ranked. Default: entropy.", choices=CRITERIA)
+    thresholds: str = option(
+        "auto", str, "auto (default), exact, bins:N, percentiles:P,P,... or grid:MIN:MAX:STEP.", "KIND"
+    )
+    categories: str = option(
+        "group", str, "How levels form branches. Default: group.", choices=("group", "one-vs-rest", "per-value")
+    )
+    max_segments: int | None = option(
+        None, int, "Most value branches in a split. Default: 2.", "K", minimum=2, maximum=MAX_SEGMENTS
+    )
+    max_depth: int = option(10, int, "Most edges from the root. Default: 10.", "N", minimum=0, maximum=MAX_DEPTH)
+    max_real_depth: int | None = option(None, int, "Most edges on which a value was present.", "N", minimum=0)
+    min_leaf: int = option(3, int, "Fewest rows in a value branch. Default: 3.", "N", minimum=1)
+    min_gain: float = option(1e-12, float, "Least entropy gain of a split, in bits.", "BITS", minimum=0)
+    search_cost: bool = option(True, bool, "Charge each split for the candidates tried. Default: on.")
+    prune: bool = option(True, bool, "Remove subtrees that do not pay for themselves. Default: on.")
+    smoothing: float = option(5.0, float, "Rows' worth of the parent in each probability. Default: 5.", "M", minimum=0)
+    first_split: str | None = option(None, str, "Dictate the root: COL, COL<=T[,T...] or COL=LEVEL[,LEVEL...].", "RULE")
+    multiclass: str = option("single", str, "One tree (default), or one per class.", choices=("single", "one-vs-rest"))
+    class_weight: tuple[str, ...] = option((), tuple, "Cost of missing a class, or 'balanced'.", "CLASS=W")
+    positive: str | None = option(None, str, "The class whose risk is shown. Default: the rarest.", "CLASS")
+    cutoff: float | None = option(None, float, "Call the positive class from this risk up.", "C", minimum=0, maximum=1)
+    fixed_ids: bool = option(False, bool, "Number the children of node n 3n+1, 3n+2 and 3n+3.")
+    all_missing_split: bool = option(False, bool, "At the depth limit, split once more where all was missing.")
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, object]) -> Self:
+        given = cls.given(keywords)
+        options = cls(**PRESETS.get(given.get("preset", ""), {}) | given)
+        parse_thresholds(options.thresholds)
+        options._refuse_contradictions(given)
+        return options
+
+    @property
+    def threshold_rule(self) -> Thresholds:
+        return parse_thresholds(self.thresholds)
+
+    def _refuse_contradictions(self, given: Mapping[str, object]) -> None:
+        multiway = (self.max_segments or 2) > 2 or self.categories == "per-value"
+        if given.get("fixed_ids") and multiway:
+            raise OptionError(
+                "--fixed-ids has room for two value branches. Drop it, or grow a tree that splits in two."
+            )
+        if self.first_split and 0 in (self.max_depth, self.max_real_depth):
+            raise OptionError("--first-split needs a depth of at least 1. Raise the depth limit or drop the split.")
+        if "cutoff" in given and self.class_weight:
+            raise OptionError("--cutoff and --class-weight both decide which class is called. Give one of them.")

@@ -1,0 +1,29 @@
+"""Notes and progress, sent through `logging` so that the caller decides where they go."""
+
+import logging
+
+NOTES = logging.getLogger("sqltree.notes")
+PROGRESS = logging.getLogger("sqltree.progress")
+
+_CONTROLS = [*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
+_ESCAPES = {code: chr(code).encode("unicode_escape").decode() for code in _CONTROLS}
+
+
+def printable(text: str) -> str:
+    """Users' text with the characters that steer a terminal written as escapes."""
+    return text.translate(_ESCAPES)
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """'1 row', '2,000 rows'."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def note(text: str) -> None:
+    """Tell the user something that shaped the result."""
+    NOTES.warning(printable(text))
+
+
+def progress(stage: str) -> None:
+    """Name the step that is starting."""
+    PROGRESS.info(printable(stage))

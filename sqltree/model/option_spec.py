@@ -1,0 +1,96 @@
+"""How an option is declared once, for Python keywords and command-line flags alike."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, Self, TypeVar
+
+from sqltree.model.errors import OptionError, suggest
+
+Default = TypeVar("Default")
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True)
+class OptionSpec:
+    """`kind` is str, int, float, bool, or tuple for a text option that may be repeated."""
+
+    kind: type
+    help: str
+    metavar: str | None = None
+    choices: tuple[str, ...] = ()
+    minimum: float = -math.inf
+    maximum: float = math.inf
+
+    def checked(self, name: str, value: object) -> object:
+        if self.kind is tuple:
+            return _texts(value)
+        if self.kind is str:
+            text = as_text(value)
+            if self.choices and text not in self.choices:
+                raise OptionError(f"{flag(name)} cannot be {text!r}. {suggest(text, self.choices)}")
+            return text
+        if self.kind is bool:
+            if value not in (True, False):
+                raise OptionError(f"{flag(name)} must be True or False, not {value!r}.")
+            return bool(value)
+        return self._number(name, value)
+
+    def _number(self, name: str, value: Any) -> object:
+        expected, noun = (Integral, "a whole number") if self.kind is int else (Real, "a number")
+        if not isinstance(value, expected) or not self.minimum <= float(value) <= self.maximum or math.isinf(value):
+            top = f"to {self.maximum:,g}" if math.isfinite(self.maximum) else "up"
+            raise OptionError(f"{flag(name)} must be {noun} from {self.minimum:,g} {top}, not {value!r}.")
+        return self.kind(value)
+
+
+def as_text(value: object) -> str:
+    """A Python value spelled as it would be on the command line."""
+    if isinstance(value, os.PathLike):
+        return str(os.fspath(value))
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    if isinstance(value, Mapping):
+        return tuple(f"{as_text(key)}={item}" for key, items in value.items() for item in _texts(items))
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return tuple(as_text(item) for item in value)
+    return (as_text(value),)
+
+
+def option(default: Default, kind: type, help: str, metavar: str | None = None, **checks: Any) -> Default:
+    return field(default=default, metadata={"spec": OptionSpec(kind, help, metavar, **checks)})
+
+
+@dataclass(frozen=True)
+class OptionGroup:
+    """A frozen dataclass whose fields were all declared with `option`."""
+
+    @classmethod
+    def specs(cls) -> dict[str, OptionSpec]:
+        return {item.name: item.metadata["spec"] for item in fields(cls)}
+
+    @classmethod
+    def given(cls, keywords: Mapping[str, object]) -> dict[str, Any]:
+        """This group's share of the keywords, checked. None means not given."""
+        specs = cls.specs().items()
+        return {name: spec.checked(name, keywords[name]) for name, spec in specs if keywords.get(name) is not None}
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, object]) -> Self:
+        return cls(**cls.given(keywords))
+
+
+def refuse_unknown(keywords: Mapping[str, object], *groups: type[OptionGroup]) -> None:
+    known = [name for group in groups for name in group.specs()]
+    for name in keywords:
+        if name not in known:
+            raise OptionError(f"There is no option {name!r} here. {suggest(name, known)}")

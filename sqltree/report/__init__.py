@@ -1,0 +1,1 @@
+"""Trees and results as text, figures and pages."""

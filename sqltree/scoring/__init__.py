@@ -1,0 +1,1 @@
+"""Routing rows through a tree, for predict and export."""

@@ -1,0 +1,1 @@
+"""Pure maths: counts in, best split out."""

@@ -1,0 +1,33 @@
+"""A request to GROUP BY each of many values in turn."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from sqltree.sql.expressions import Expr, Relation, count_rows
+
+ITEM = "item"
+VALUE = "value"
+CELL = "cell"
+ROWS = "n"
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """For each value, its rows that are not NULL, grouped by it and by `keys`.
+
+    The result has the columns `item` (the value's position), `value`, the keys and the measures, in no set order.
+    """
+
+    source: Relation
+    values: Sequence[Expr]
+    """Expressions over the source, all of one type."""
+    keys: Sequence[str] = ()
+    measures: Mapping[str, Expr] = field(default_factory=lambda: {ROWS: count_rows()})
+    """Aggregates over the column `value` and the columns in `carried`."""
+    carried: Sequence[str] = ()
+    cells: Sequence[Expr] | None = None
+    """One for each value, to group by in its place. The result then has no `value`."""
+    source_rows: int = 0
+    """Roughly how many rows the source has: the best shape depends on it."""
+    is_coded: bool = False
+    """The values are stored columns of small whole numbers."""

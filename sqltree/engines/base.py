@@ -4,37 +4,75 @@ import secrets
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
+from enum import Enum, auto
 from typing import Self, TypeVar
 
 import pyarrow as pa
 from sqlglot import exp
 
 from sqltree.engines.shapes import Shapes
-from sqltree.model.errors import EngineError
+from sqltree.model.errors import EngineError, OptionError
 from sqltree.model.features import Storage
 from sqltree.model.messages import printable
+from sqltree.model.option_spec import flag
 from sqltree.model.run_options import RunOptions
-from sqltree.sql.expressions import Expr, Relation, table
+from sqltree.sql.expressions import Expr, Relation, literal, name, table
 from sqltree.sql.grouping import ITEM, Grouping
 from sqltree.sql.render import render
 
 Result = TypeVar("Result")
+
+BATCH_ROWS = 122_880
+_INSERT_VALUES = 5_000
+
+
+class Purpose(Enum):
+    """Why a database is opened. That decides what may be written, and who waits for whom."""
+
+    READ_SOURCE = auto()
+    WRITE_SCORES = auto()
+    READ_STORE = auto()
+    WRITE_STORE = auto()
+
+    @property
+    def writes(self) -> bool:
+        return self in (Purpose.WRITE_SCORES, Purpose.WRITE_STORE)
+
+    @property
+    def is_store(self) -> bool:
+        return self in (Purpose.READ_STORE, Purpose.WRITE_STORE)
 
 
 def scratch_name() -> str:
     return f"sqltree_tmp_{secrets.token_hex(8)}"
 
 
+def refuse_resources(options: RunOptions, engine: str, remedy: str) -> None:
+    """For an engine whose threads and memory are not ours to set."""
+    for option in ("threads", "memory_limit"):
+        if getattr(options, option) is not None:
+            raise OptionError(f"{flag(option)} cannot be applied to {engine}. Leave it out, and {remedy}.")
+
+
 class Engine(ABC):
     dialect: str
+    label: str
+    """Words for the database; never a password."""
     shapes = Shapes()
     can_create = True
     """Whether `scratch` stores its rows. If not, each use reads the source again."""
+    is_transactional = True
+    """Whether what is done inside `transaction` happens in full or not at all."""
 
     def __init__(self, options: RunOptions) -> None:
         self.options = options
+        self.statements = 0
+        self.bytes_returned = 0
+        """The size of all results so far, as Arrow data."""
+        if options.read_only:
+            self.can_create = False
 
     def fetch(self, query: Expr) -> pa.Table:
         return self.send(query, self._fetch)
@@ -42,13 +80,33 @@ class Engine(ABC):
     def run(self, statement: Expr) -> None:
         self.send(statement, self._run)
 
+    def batches(self, query: Expr) -> Iterator[pa.RecordBatch]:
+        """The query's rows in order, a batch at a time; at least one batch, and all with one schema.
+
+        Send nothing else to this engine until the last batch has been read.
+        """
+        stream = self.send(query, self._batches)
+        with self._own_errors():
+            for batch in stream:
+                self.bytes_returned += batch.nbytes
+                yield batch
+
     def send(self, statement: Expr, execute: Callable[[str], Result]) -> Result:
-        """The gate that every statement goes through: it is traced, and its errors become ours."""
+        """The gate that every statement goes through: it is traced and counted, and its errors become ours."""
         text = render(statement, self.dialect)
         if self.options.show_sql:
             print(f"{printable(text)};", file=sys.stderr)
+        self.statements += 1
+        with self._own_errors():
+            result = execute(text)
+        if isinstance(result, pa.Table):
+            self.bytes_returned += result.nbytes
+        return result
+
+    @contextmanager
+    def _own_errors(self) -> Iterator[None]:
         try:
-            return execute(text)
+            yield
         except Exception as error:
             translated = self._translated(error)
             if translated is None:
@@ -75,18 +133,40 @@ class Engine(ABC):
             yield query
             return
         kept = table(scratch_name())
-        temporary = exp.Properties(expressions=[exp.TemporaryProperty()])
         try:
-            self.run(exp.Create(this=kept, kind="TABLE", expression=query, properties=temporary))
+            self._keep(kept, query)
             yield kept
         finally:
-            # A temporary table goes with its connection, so a failed drop must not hide the first error.
+            # A scratch table goes with its connection, so a failed drop must not hide the first error.
             with suppress(EngineError):
-                self.run(exp.Drop(tables=[kept], kind="TABLE", exists=True))
+                self._discard(kept)
+
+    def _keep(self, kept: exp.Table, query: exp.Query) -> None:
+        temporary = exp.Properties(expressions=[exp.TemporaryProperty()])
+        self.run(exp.Create(this=kept, kind="TABLE", expression=query, properties=temporary))
+
+    def _discard(self, kept: exp.Table) -> None:
+        self.run(exp.Drop(tables=[kept], kind="TABLE", exists=True))
+
+    def transaction(self) -> AbstractContextManager[object]:
+        """Commit at the end of the block, or roll back. Inside the caller's own transaction, the caller commits."""
+        return nullcontext()
+
+    def append(self, target: exp.Table, rows: pa.Table) -> None:
+        """Add rows to a table that has these columns."""
+        columns = exp.Schema(this=target, expressions=[name(column) for column in rows.column_names])
+        for batch in rows.to_batches(max_chunksize=max(1, _INSERT_VALUES // rows.num_columns)):
+            tuples = [exp.Tuple(expressions=[literal(value) for value in row.values()]) for row in batch.to_pylist()]
+            if tuples:
+                self.run(exp.Insert(this=columns, expression=exp.Values(expressions=tuples)))
 
     @abstractmethod
     def columns(self, relation: Relation) -> dict[str, Storage]:
         """The relation's columns in order, without reading its rows."""
+
+    @abstractmethod
+    def table_names(self, schema: str | None = None) -> set[str]:
+        """The tables and views in a schema, by default the current one; none if there is no such schema."""
 
     @abstractmethod
     def close(self) -> None:
@@ -94,6 +174,9 @@ class Engine(ABC):
 
     @abstractmethod
     def _fetch(self, text: str) -> pa.Table: ...
+
+    @abstractmethod
+    def _batches(self, text: str) -> Iterator[pa.RecordBatch]: ...
 
     @abstractmethod
     def _run(self, text: str) -> None: ...

@@ -1,18 +1,20 @@
 """DuckDB: the engine for files and frames, and the default store."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 from sqlglot import exp
 
-from sqltree.engines.base import Engine, scratch_name
+from sqltree.engines.base import BATCH_ROWS, Engine, refuse_resources, scratch_name
 from sqltree.engines.duckdb_shapes import DuckDBShapes
 from sqltree.model.errors import EngineError
 from sqltree.model.features import Storage
 from sqltree.model.run_options import RunOptions
-from sqltree.sql.expressions import Relation, select, table
+from sqltree.sql.expressions import Relation, all_of, apply, call, column, literal, name, select, table
 
 _STORAGE = {
     Storage.TEXT: ("varchar", "enum", "uuid"),
@@ -28,30 +30,45 @@ _STORAGE_BY_TYPE = {type_id: storage for storage, type_ids in _STORAGE.items() f
 
 
 class DuckDBEngine(Engine):
+    """A new database in memory, or the caller's connection."""
+
     dialect = "duckdb"
+    label = "DuckDB"
     shapes = DuckDBShapes()
 
-    def __init__(self, options: RunOptions) -> None:
+    def __init__(self, options: RunOptions, connection: duckdb.DuckDBPyConnection | None = None) -> None:
         super().__init__(options)
+        if connection is not None:
+            refuse_resources(options, "a DuckDB connection of yours", "SET threads or memory_limit on the connection")
         self._folder = tempfile.TemporaryDirectory(prefix="sqltree-")
         self.folder = Path(self._folder.name)
         """For spill and spooled input; removed on close."""
+        self._is_ours = connection is None
+        self._registered: list[str] = []
+        self._connection = connection or duckdb.connect(":memory:", config=self._settings())
+
+    def _settings(self) -> dict[str, str | int | float | list[str]]:
         settings: dict[str, str | int | float | list[str]] = {
             "autoinstall_known_extensions": False,
+            # Otherwise a mistyped table name can find one of our own Python variables.
+            "python_enable_replacements": False,
             "temp_directory": str(self.folder / "spill"),
             "perfect_ht_threshold": 20,
+            "TimeZone": "UTC",
         }
-        if options.threads:
-            settings["threads"] = options.threads
-        if options.memory_limit:
-            settings["memory_limit"] = options.memory_limit
-        self._connection = duckdb.connect(":memory:", config=settings)
+        if self.options.threads:
+            settings["threads"] = self.options.threads
+        if self.options.memory_bytes:
+            settings["memory_limit"] = f"{self.options.memory_bytes}B"
+        return settings
 
     def register(self, frame: object) -> exp.Table:
         """A name under which statements can read an Arrow table."""
-        name = scratch_name()
-        self._connection.register(name, frame)
-        return table(name)
+        view = scratch_name()
+        with self._own_errors():
+            self._connection.register(view, frame)
+        self._registered.append(view)
+        return table(view)
 
     def columns(self, relation: Relation) -> dict[str, Storage]:
         def described(text: str) -> dict[str, Storage]:
@@ -61,12 +78,66 @@ class DuckDBEngine(Engine):
 
         return self.send(select([exp.Star()], relation, limit=0), described)
 
+    def table_names(self, schema: str | None = None) -> set[str]:
+        wanted = call("CURRENT_SCHEMA") if schema is None else literal(schema)
+        here = [
+            apply(exp.EQ, column("table_catalog"), call("CURRENT_DATABASE")),
+            apply(exp.EQ, exp.Lower(this=column("table_schema")), exp.Lower(this=wanted)),
+        ]
+        query = select([column("table_name")], table("tables", "information_schema"), where=all_of(here))
+        return set(self.fetch(query)[0].to_pylist())
+
+    def append(self, target: exp.Table, rows: pa.Table) -> None:
+        # Offered as a bare stream: for a table, DuckDB imports pyarrow.dataset, and that imports pandas.
+        view = self.register(rows.__arrow_c_stream__())
+        columns = exp.Schema(this=target, expressions=[name(column) for column in rows.column_names])
+        self.run(exp.Insert(this=columns, expression=select([exp.Star()], view)))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        if self._is_in_transaction():
+            yield
+            return
+        try:
+            self.run(exp.Transaction())
+            yield
+            self.run(exp.Commit())
+        except BaseException:
+            # A failed commit has rolled back already.
+            with suppress(EngineError):
+                self.run(exp.Rollback())
+            raise
+
+    def _is_in_transaction(self) -> bool:
+        """DuckDB has no flag for it, and a second BEGIN would abort the first."""
+        current = select([call("TXID_CURRENT")])
+        return bool(self.fetch(current).equals(self.fetch(current)))
+
     def close(self) -> None:
-        self._connection.close()
-        self._folder.cleanup()
+        try:
+            if self._is_ours:
+                self._connection.close()
+                return
+            for view in self._registered:
+                with suppress(duckdb.Error):
+                    self._connection.unregister(view)
+        finally:
+            self._folder.cleanup()
 
     def _fetch(self, text: str) -> pa.Table:
         return self._connection.sql(text).to_arrow_table()
+
+    def _batches(self, text: str) -> Iterator[pa.RecordBatch]:
+        reader = self._connection.sql(text).to_arrow_reader(BATCH_ROWS)
+        is_empty = True
+        try:
+            for batch in reader:
+                is_empty = False
+                yield batch
+        except OSError as error:  # how Arrow passes on a failure in mid-stream
+            raise duckdb.Error(str(error)) from None
+        if is_empty:
+            yield pa.RecordBatch.from_pylist([], schema=reader.schema)
 
     def _run(self, text: str) -> None:
         self._connection.execute(text).fetchall()
@@ -74,6 +145,9 @@ class DuckDBEngine(Engine):
     def _translated(self, error: Exception) -> BaseException | None:
         if isinstance(error, duckdb.InterruptException) or isinstance(error.__cause__, KeyboardInterrupt):
             return KeyboardInterrupt()
+        if isinstance(error, duckdb.OutOfMemoryException):
+            cause = str(error).splitlines()[0]
+            return EngineError(f"{cause}\nRaise --memory-limit, lower --threads, or make room in the temporary folder.")
         if isinstance(error, duckdb.Error):
             return EngineError(str(error).split("\n\nLINE ")[0])
         return None

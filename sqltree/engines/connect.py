@@ -1,0 +1,110 @@
+"""From what a user gives as --db or --store to an engine. A driver is imported only when it is needed."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sqltree.engines.base import Engine, Purpose
+from sqltree.model.errors import EngineError, OptionError, StoreError
+from sqltree.model.run_options import RunOptions
+
+_URLS = "a DuckDB file, postgresql://USER@HOST/DATABASE, spark://HOST:PORT, spark://local, sc://HOST or sqlite:///PATH"
+
+
+def connect(db: object, run: RunOptions, writing: bool = False) -> Engine:
+    """The database that holds a source. Only with `writing` can a table be made in it that outlives the engine."""
+    if writing and run.read_only:
+        raise OptionError("--read-only forbids writing a table to the database. Leave it out, or write a file.")
+    return _engine(db, run, Purpose.WRITE_SCORES if writing else Purpose.READ_SOURCE)
+
+
+def connect_store(location: object, run: RunOptions, writing: bool) -> Engine:
+    """The database that holds the stored tables.
+
+    A DuckDB file cannot be open for writing while another engine has it open, even as a source.
+    """
+    try:
+        purpose = Purpose.WRITE_STORE if writing else Purpose.READ_STORE
+        return _engine(location, replace(run, threads=None, memory_limit=None), purpose)
+    except EngineError as error:
+        raise StoreError(str(error)) from None
+
+
+def _engine(db: object, run: RunOptions, purpose: Purpose) -> Engine:
+    if isinstance(db, os.PathLike):
+        db = os.fspath(db)
+    return _from_text(db, run, purpose) if isinstance(db, str) else _from_connection(db, run, purpose)
+
+
+def _from_text(text: str, run: RunOptions, purpose: Purpose) -> Engine:
+    option = "--store" if purpose.is_store else "--db"
+    url = re.match(r"\s*([a-z][a-z0-9:]+)(\+\w+)?://(.*)", text, re.IGNORECASE | re.DOTALL)
+    if not url:
+        if not text or re.search(r"\b(password|pwd)\s*=|:[^/\\].*@", text, re.IGNORECASE):
+            raise OptionError(f"{option} is neither a file nor a URL. Give {_URLS}.")
+        return _duckdb_file(text, run, purpose)
+    scheme, rest = url[1].lower(), url[3]
+    match scheme:
+        case "duckdb":
+            return _duckdb_file(rest.removeprefix("/"), run, purpose)
+        case "postgresql" | "postgres":
+            with _needs("PostgreSQL", "psycopg", extra="postgres"):
+                from sqltree.engines.postgres import PostgresEngine
+            return PostgresEngine(run, f"postgresql://{rest}", purpose)
+        case "spark" | "sc":
+            with _needs("Spark", "pyspark", extra="spark"):
+                from sqltree.engines.spark import SparkEngine
+            return SparkEngine(run, f"{scheme}://{rest}", purpose)
+        case "sqlite":
+            from sqltree.engines.sqlite import SQLiteEngine
+
+            return SQLiteEngine(run, Path(rest.removeprefix("/")).expanduser(), purpose)
+    raise OptionError(
+        f"{option} cannot be a {scheme}:// URL. Give {_URLS}. In Python, any DB-API connection works, with `dialect`."
+    )
+
+
+def _duckdb_file(path: str, run: RunOptions, purpose: Purpose) -> Engine:
+    from sqltree.engines.duckdb_file import DuckDBFileEngine
+
+    return DuckDBFileEngine(run, Path(path).expanduser(), purpose)
+
+
+def _from_connection(connection: Any, run: RunOptions, purpose: Purpose) -> Engine:
+    classes = {(kind.__module__.split(".")[0].lstrip("_"), kind.__name__) for kind in type(connection).__mro__}
+    if ("duckdb", "DuckDBPyConnection") in classes:
+        from sqltree.engines.duckdb import DuckDBEngine
+
+        return DuckDBEngine(run, connection)
+    if ("psycopg", "Connection") in classes and run.dialect != "redshift":
+        from sqltree.engines.postgres import PostgresEngine
+
+        return PostgresEngine(run, connection, purpose)
+    if ("pyspark", "SparkSession") in classes:
+        from sqltree.engines.spark import SparkEngine
+
+        return SparkEngine(run, connection, purpose)
+    if ("sqlite3", "Connection") in classes:
+        from sqltree.engines.sqlite import SQLiteEngine
+
+        return SQLiteEngine(run, connection, purpose)
+    if not hasattr(connection, "cursor"):
+        raise OptionError(f"A {type(connection).__name__} is no database. Give an open connection, or {_URLS}.")
+    from sqltree.engines.dbapi import DBAPIEngine
+
+    return DBAPIEngine(run, connection, purpose)
+
+
+@contextmanager
+def _needs(engine: str, driver: str, extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise EngineError(
+            f"{engine} needs {driver}, which comes with sqltree's `{extra}` extra: "
+            f'run pip install ".[{extra}]" in the sqltree folder. ({error})'
+        ) from None

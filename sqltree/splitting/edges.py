@@ -1,0 +1,59 @@
+"""Bin edges from a column's fine histogram: near its quantiles, and round."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sqltree.model.features import Kind
+from sqltree.splitting.arrays import Flags, Ints
+from sqltree.splitting.short_numbers import Number, roundest
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Rising cells that do not overlap, each with its rows and its least and greatest value."""
+
+    rows: Ints
+    low: Sequence[Number]
+    high: Sequence[Number]
+
+    @property
+    def is_single(self) -> Flags:
+        return np.equal(self.low, self.high)
+
+    def is_heavy(self, bins: int) -> Flags:
+        """Values so common that each gets a bin to itself, which leaves the other bins to the other rows."""
+        return self.is_single & (self.rows * bins >= 2 * self.rows.sum())
+
+    def too_coarse(self, bins: int, most_values: int) -> Flags:
+        """The cells to look into: to learn whether the column has few values, or because they span several bins."""
+        if len(self.rows) <= most_values:
+            return ~self.is_single
+        return ~self.is_single & (self.rows * bins > 2 * self.rows[~self.is_heavy(bins)].sum())
+
+
+def quantile_edges(histogram: Histogram, kind: Kind, bins: int) -> list[Number]:
+    """At most `bins - 1` rising edges, each within half a bin of its quantile."""
+    heavy, last = histogram.is_heavy(bins), len(histogram.rows) - 1
+    beside_heavy = np.flatnonzero(heavy[:-1] | heavy[1:])[: bins - 1]
+    windows = [(histogram.high[cell], histogram.low[cell + 1], histogram.high[cell]) for cell in beside_heavy]
+    light = np.where(heavy, 0, histogram.rows)
+    ends, light_bins = light.cumsum(), bins - len(windows)
+
+    def quantile(position: float) -> tuple[int, Number]:
+        rank = ends[-1] * position / light_bins
+        cell = int(np.searchsorted(ends, rank))
+        low, high = histogram.low[cell], histogram.high[cell]
+        if low == high:
+            return cell, low
+        offset = (high - low) * float(1 - (ends[cell] - rank) / light[cell])
+        return cell, min(low + (offset if kind is Kind.NUMBER else int(offset)), high)
+
+    for position in range(1, light_bins if ends[-1] else 0):
+        (_, low), (_, near), (cell, high) = (quantile(position + shift) for shift in (-0.5, 0, 0.5))
+        if (high == histogram.high[cell] or high == low) and cell < last:
+            high = histogram.low[cell + 1]
+        if low < high:
+            windows.append((low, high, near))
+    return sorted({roundest(kind, low, high, near) for low, high, near in windows})

@@ -1,0 +1,125 @@
+"""Which of a node's candidate splits is best, and whether any is worth making."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from sqltree.splitting.arrays import TIE, Flags, Floats, Ints, changes
+from sqltree.splitting.criteria import entropy_gain, split_loss, statistic
+from sqltree.splitting.levels import level_offers
+from sqltree.splitting.ordered import ordered_offers
+from sqltree.splitting.search import Offers, Search, Shape
+from sqltree.splitting.tally import MASS, ROWS, Tally
+
+
+@dataclass(frozen=True)
+class Split:
+    feature: int
+    shape: Shape
+    parts: list[Tally]
+    """The entries of each value branch."""
+    segments: Ints
+    """Counts by measure, class and branch. The last branch is the missing one, and may be empty."""
+    gain: float
+    statistic: float
+    surplus: float
+    """G - S - P: the gain in log likelihood, less the cost of the search and of the new probabilities."""
+    rank: float
+    """Lower is better."""
+    passes: bool
+
+
+def all_offers(search: Search, tally: Tally) -> Iterator[Offers]:
+    is_ordered = search.features.is_ordered[tally.feature]
+    if is_ordered.any():
+        yield from ordered_offers(search, tally.take(is_ordered))
+    if not is_ordered.all():
+        yield from level_offers(search, tally.take(~is_ordered))
+    runs = np.flatnonzero(search.missing(tally.present)[ROWS].any(axis=0) & search.large_enough(tally.present))
+    yield Offers(
+        Shape.PRESENCE,
+        tally.feature[tally.starts[runs]],
+        tally.present[:, :, np.newaxis, runs],
+        np.zeros(len(runs)),
+        lambda offer: [tally.take(tally.run(runs[offer]))],
+    )
+
+
+def charge_per_row(search: Search, search_cost: Floats, branch_count: Ints) -> Floats:
+    """What ranking adds to a split's loss. Only entropy is in the same unit as the charges."""
+    if search.options.search_cost and search.options.criterion in ("entropy", "gain-ratio"):
+        per_row: Floats = _charges(search, search_cost, branch_count) / search.weights.sum()
+        return per_row
+    return np.zeros(len(search_cost))
+
+
+def _charges(search: Search, search_cost: Floats, branch_count: Ints) -> Floats:
+    """S + P, where P counts the probabilities that the split adds to the model."""
+    charges: Floats = search_cost + (np.count_nonzero(search.weights) - 1) * (branch_count - 1)
+    return charges
+
+
+def _assessed(search: Search, offers: Offers) -> Floats:
+    segments = search.with_missing(offers.branches)
+    branch_count = segments[ROWS].any(axis=0).sum(axis=0)
+    gain = entropy_gain(segments[MASS] * search.unit, search.weights)
+    evidence = gain * search.weights.sum() * math.log(2)
+    charges = _charges(search, offers.search_cost, branch_count)
+    passes = (gain >= search.options.min_gain) & ((evidence > charges / 2) | (not search.options.search_cost))
+    costed = search.costed(segments)
+    rank = split_loss(search.options.criterion, costed, search.costed_totals)
+    rank += charge_per_row(search, offers.search_cost, branch_count)
+    quoted = statistic(search.options.criterion, costed, search.costed_totals)
+    gap = np.broadcast_to(offers.gap, gain.shape)
+    return np.stack([rank, passes, branch_count, gap, gain, quoted, evidence - charges])
+
+
+def best_splits(search: Search, offered: Iterable[Offers], count: int) -> list[Split]:
+    """The best split of each of the best `count` features, those that pass first.
+
+    Ties go to fewer branches, then to the wider gap at the cut, then to the feature that comes first.
+    """
+    batches = [offers for offers in offered if len(offers.feature)]
+    if not batches:
+        return []
+    feature = np.concatenate([offers.feature for offers in batches])
+    firsts = np.cumsum([0, *(len(offers.feature) for offers in batches)])
+    rank, passes, branch_count, gap, gain, quoted, surplus = np.hstack([_assessed(search, offers) for offers in batches])
+
+    def ordering(keys: Floats, is_behind: Flags) -> Ints:
+        return np.lexsort((feature, -gap.round(9), branch_count, _tie_groups(keys), is_behind, passes == 0))
+
+    order = ordering(rank, np.zeros(len(rank), dtype=bool))
+    by_feature = np.argsort(feature[order], kind="stable")
+    order = order[np.sort(by_feature[changes(feature[order][by_feature])])]
+    if search.options.criterion == "gain-ratio" and passes.any():
+        # A lopsided split has a high ratio by default, so only those with at least average gain compete.
+        by_ratio = ordering(-quoted, gain < gain[order][passes[order] > 0].mean() - TIE)
+        order = by_ratio[np.isin(by_ratio, order)]
+
+    def split_at(index: int) -> Split:
+        batch = int(np.searchsorted(firsts, index, "right")) - 1
+        offers, offer = batches[batch], index - firsts[batch]
+        return Split(
+            feature=int(feature[index]),
+            shape=offers.shape,
+            parts=offers.parts(offer),
+            segments=search.with_missing(offers.branches[..., offer]),
+            gain=float(gain[index]),
+            statistic=float(quoted[index]),
+            surplus=float(surplus[index]),
+            rank=float(rank[index]),
+            passes=bool(passes[index]),
+        )
+
+    return [split_at(index) for index in order[:count]]
+
+
+def _tie_groups(losses: Floats) -> Ints:
+    """Ranks in which losses that differ only by rounding are equal."""
+    order = np.argsort(losses)
+    groups = np.empty(len(losses), dtype=np.int64)
+    groups[order] = np.cumsum(np.diff(losses[order], prepend=-np.inf) > TIE)
+    return groups

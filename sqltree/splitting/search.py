@@ -1,0 +1,109 @@
+"""What a search for one node's split is given, and what each way of splitting offers back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+import numpy as np
+
+from sqltree.model.growth_options import GrowthOptions
+from sqltree.splitting.arrays import Flags, Floats, Ints
+from sqltree.splitting.criteria import segment_loss, split_loss
+from sqltree.splitting.tally import MASS, ROWS, Tally
+
+
+@dataclass(frozen=True)
+class FeatureRules:
+    """One entry for each feature."""
+
+    is_ordered: Flags
+    is_float: Flags
+    max_segments: Ints
+    percentiles: tuple[float, ...] = ()
+    """If any, the only places at which an ordered feature is cut."""
+
+
+@dataclass(frozen=True)
+class Search:
+    options: GrowthOptions
+    features: FeatureRules
+    totals: Ints
+    """The node's counts, by measure and class."""
+    unit: float
+    """The weight of one unit of mass."""
+    costs: Floats
+    """The class weights. They steer the choice of a split, and never count as evidence for it."""
+
+    @cached_property
+    def weights(self) -> Floats:
+        weights: Floats = self.totals[MASS] * self.unit
+        return weights
+
+    @cached_property
+    def _scale(self) -> Floats:
+        scale: Floats = self.unit * self.costs * (self.weights.sum() / (self.weights * self.costs).sum())
+        return scale
+
+    def costed(self, counts: Ints) -> Floats:
+        """Counts by measure, class and any further axes, as the criterion sees them."""
+        costed: Floats = counts[MASS] * self._scale.reshape(-1, *[1] * (counts.ndim - 2))
+        return costed
+
+    @cached_property
+    def costed_totals(self) -> Floats:
+        return self.costed(self.totals)
+
+    def segment_loss(self, counts: Ints) -> Floats:
+        return segment_loss(self.options.criterion, self.costed(counts), self.costed_totals)
+
+    def missing(self, present: Ints) -> Ints:
+        return self.totals.reshape(*self.totals.shape, *[1] * (present.ndim - 2)) - present
+
+    def with_missing(self, branches: Ints) -> Ints:
+        """Value branches (measure, class, branch, ...) with the missing branch added as the last."""
+        return np.concatenate([branches, self.missing(branches.sum(axis=2, keepdims=True))], axis=2)
+
+    def loss(self, branches: Ints) -> Floats:
+        """The loss of splits with these value branches; infinite where a branch is too small."""
+        loss = split_loss(self.options.criterion, self.costed(self.with_missing(branches)), self.costed_totals)
+        return np.where(self.large_enough(branches).all(axis=0), loss, np.inf)
+
+    def large_enough(self, counts: Ints) -> Flags:
+        enough: Flags = counts[ROWS].sum(axis=0) >= self.options.min_leaf
+        return enough
+
+    def two_way_loss(self, tally: Tally, left: Ints) -> Floats:
+        """The loss of sending, for each entry, the counts `left` one way and the rest of its run the other."""
+        right = tally.present.repeat(tally.sizes, axis=-1) - left
+        missing = self.segment_loss(self.missing(tally.present)).repeat(tally.sizes, axis=-1)
+        loss: Floats = (self.segment_loss(left) + self.segment_loss(right) + missing).min(axis=0)
+        return loss
+
+    def allowed_two_way_loss(self, tally: Tally, left: Ints) -> Floats:
+        left_rows = left[ROWS].sum(axis=0)
+        right_rows = tally.present[ROWS].sum(axis=0).repeat(tally.sizes) - left_rows
+        return np.where(np.minimum(left_rows, right_rows) >= self.options.min_leaf, self.two_way_loss(tally, left), np.inf)
+
+
+class Shape(Enum):
+    CUTS = "cuts"
+    ONE_LEVEL = "one level against the rest"
+    GROUPS = "groups of levels"
+    PRESENCE = "present against missing"
+
+
+@dataclass(frozen=True)
+class Offers:
+    """Splits of one shape and one number of value branches; at most one for each feature."""
+
+    shape: Shape
+    feature: Ints
+    branches: Ints
+    """Its axes are measure, class, value branch and offer."""
+    search_cost: Floats
+    """The log of the number of candidates that each was the best of."""
+    parts: Callable[[int], list[Tally]]
+    """The entries in each value branch of an offer. Few offers are ever asked."""
+    gap: Floats | float = 1.0
+    """The share of the feature's range in the node that lies empty at the cut."""

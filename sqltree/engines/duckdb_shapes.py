@@ -1,7 +1,154 @@
 """The heavy queries in the forms that DuckDB runs fastest."""
 
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import overload
+
+from sqlglot import exp
+
 from sqltree.engines.shapes import Shapes
+from sqltree.model.limits import MAX_LEVELS
+from sqltree.sql.expressions import (
+    Expr,
+    Type,
+    apply,
+    call,
+    case,
+    cast,
+    column,
+    literal,
+    not_null,
+    select,
+    union_all,
+)
+from sqltree.sql.grouping import CELL, ITEM, VALUE, Grouping
+
+_MOST_ROWS_STACKED = 50_000
+"""Past this many rows, a GROUP BY for each value beats one GROUP BY over all of them in long form."""
+_MOST_COLUMNS_UNPACKED = 100
+_MOST_LOOKUP_CELLS = 1_024
+"""A constant list is copied for each batch of rows, so a longer one costs more than the CASE that it saves."""
+
+
+class _ListMembers(Sequence[Expr]):
+    """The values in one list column. DuckDB takes far longer to plan thousands of columns than to unnest a list."""
+
+    def __init__(self, name: str, size: int) -> None:
+        self.name, self.size = name, size
+
+    def __len__(self) -> int:
+        return self.size
+
+    @overload
+    def __getitem__(self, index: int) -> Expr: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Expr]: ...
+    def __getitem__(self, index: int | slice) -> Expr | Sequence[Expr]:
+        if isinstance(index, slice):
+            return [self[place] for place in range(self.size)[index]]
+        return call("list_extract", column(self.name), literal(range(self.size)[index] + 1))
 
 
 class DuckDBShapes(Shapes):
-    pass
+    most_levels = MAX_LEVELS
+
+    def code(self, number: Expr, count: int) -> Expr:
+        return cast(number, _code_type(count))
+
+    def level_code(self, value: Expr, levels: Sequence[str]) -> Expr:
+        levels_type = exp.DataType(this=Type.ENUM, expressions=[literal(level) for level in levels])
+        return call("enum_code", exp.Cast(this=value, to=levels_type))
+
+    def bin_code(self, value: Expr, edges: Sequence[float]) -> Expr:
+        count = len(edges) + 1
+        if len(edges) < 2:
+            return super().bin_code(value, edges)
+        first, last = (
+            (apply(exp.LTE, value, edges[0]), self.code(literal(0), count)),
+            self.code(literal(count - 1), count),
+        )
+        inner = self._inside(value, edges, 0, count)
+        return case([first, (apply(exp.LTE, value, edges[-1]), inner), (not_null(value), last)])
+
+    def _inside(self, value: Expr, edges: Sequence[float], first_code: int, count: int) -> Expr:
+        """The code of a value above the first edge and up to the last."""
+        if len(edges) == 2:
+            return self.code(literal(first_code + 1), count)
+        if len(edges) > 4 and (lookup := _lookup(value, edges, first_code, count)) is not None:
+            return lookup
+        middle = len(edges) // 2
+        below = self._inside(value, edges[: middle + 1], first_code, count)
+        above = self._inside(value, edges[middle:], first_code + middle, count)
+        return case([(apply(exp.LTE, value, edges[middle]), below)], above)
+
+    def code_among(self, code: Expr, chosen: Sequence[int], count: int) -> Expr:
+        # DuckDB turns a longer IN into a join, which every row pays for whichever node it is in.
+        if len(chosen) < 3:
+            return super().code_among(code, chosen, count)
+        bits = bytearray(b"0" * count)
+        for place in chosen:
+            bits[place] = ord("1")
+        bit_string = exp.Cast(this=literal(bits.decode()), to=exp.DataType(this=Type.BIT))
+        return apply(exp.EQ, call("get_bit", bit_string, cast(code, Type.INT)), 1)
+
+    def pack(self, values: Sequence[Expr], prefix: str) -> tuple[dict[str, Expr], Sequence[Expr]]:
+        if len(values) <= _MOST_COLUMNS_UNPACKED:
+            return super().pack(values, prefix)
+        return {prefix: call("list_value", *values)}, _ListMembers(prefix, len(values))
+
+    def batch_size(self, grouping: Grouping) -> int:
+        return len(grouping.values) if grouping.source_rows <= _MOST_ROWS_STACKED else 256
+
+    def count_each(self, grouping: Grouping) -> exp.Query:
+        if grouping.source_rows <= _MOST_ROWS_STACKED:
+            return super().count_each(grouping)
+        counts = []
+        for index, value in enumerate(grouping.values):
+            columns = {VALUE: value} | ({} if grouping.cells is None else {CELL: grouping.cells[index]})
+            one = select(columns | self.passed_on(grouping), grouping.source)
+            counts.append(self.grouped(grouping, one, literal(index)))
+        return union_all(counts)
+
+    def stacked(self, grouping: Grouping) -> exp.Query:
+        def unnested(values: Sequence[Expr]) -> Expr:
+            whole = column(values.name) if isinstance(values, _ListMembers) else call("list_value", *values)
+            return call("unnest", whole)
+
+        columns = {ITEM: call("unnest", call("range", literal(len(grouping.values)))), VALUE: unnested(grouping.values)}
+        if grouping.cells is not None:
+            columns[CELL] = unnested(grouping.cells)
+        return select(columns | self.passed_on(grouping), grouping.source)
+
+
+def _code_type(count: int) -> Type:
+    return Type.UTINYINT if count <= 2**8 else Type.USMALLINT if count <= 2**16 else Type.UINT
+
+
+def _lookup(value: Expr, edges: Sequence[float], first_code: int, count: int) -> Expr | None:
+    """If the edges lie on a short grid, a list lookup that gives exactly what comparing with them would."""
+    if not all(abs(edge) < 2**40 for edge in edges):
+        return None
+    fractions = [Fraction(repr(edge)) for edge in edges]
+    per_unit = math.lcm(*(fraction.denominator for fraction in fractions))
+    divisor = math.gcd(*(int(fraction * per_unit) for fraction in fractions))
+    marks = [int(fraction * per_unit) // divisor for fraction in fractions]
+    if marks[-1] - marks[0] > _MOST_LOOKUP_CELLS or max(per_unit, abs(marks[0]) * divisor) > 2**40:
+        return None
+    scale = per_unit / divisor
+    steps = value if scale == 1 else apply(exp.Mul, value, scale)
+    # The product may round a neighbour of an edge onto its mark. Then the nearest mark is compared with the value.
+    if all(
+        edge * scale <= mark < math.nextafter(edge, math.inf) * scale for edge, mark in zip(edges, marks, strict=True)
+    ):
+        cell = cast(steps if isinstance(edges[0], int) and scale == 1 else exp.Ceil(this=steps), Type.BIGINT)
+    else:
+        nearest = cast(steps, Type.BIGINT)
+        its_edge = exp.Div(
+            this=cast(apply(exp.Mul, nearest, divisor), Type.DOUBLE), expression=literal(float(per_unit)), typed=True
+        )
+        cell = apply(exp.Add, nearest, cast(apply(exp.GT, value, its_edge), Type.BIGINT))
+    codes = [first_code + bisect_left(marks, mark) for mark in range(marks[0] + 1, marks[-1] + 1)]
+    list_type = exp.DataType(this=Type.ARRAY, expressions=[exp.DataType(this=_code_type(count))], nested=True)
+    return call("list_extract", exp.Cast(this=literal(str(codes)), to=list_type), apply(exp.Sub, cell, marks[0]))

@@ -22,6 +22,9 @@ from sqltree.sql.grouping import CELL, ITEM, VALUE, Grouping
 
 
 class Shapes:
+    most_levels = 255
+    """The most that `level_code` takes. A category with more is counted by its text."""
+
     def code(self, number: Expr, count: int) -> Expr:
         """A whole number below `count`, in the narrowest type that holds it."""
         return cast(number, Type.SMALLINT if count < 2**15 else Type.INT)
@@ -39,9 +42,10 @@ class Shapes:
         return case([(apply(exp.LTE, value, edges[middle]), below)], above)
 
     def level_code(self, value: Expr, levels: Sequence[str]) -> Expr:
-        """The position of the value among the levels; NULL where it is NULL."""
+        """The position of the value among the levels: past them all if unknown, and NULL where it is NULL."""
         whens = [(literal(level), literal(code)) for code, level in enumerate(levels)]
-        return self.code(case(whens, subject=value), len(levels))
+        unknown = case([(not_null(value), literal(len(levels)))])
+        return self.code(case(whens, unknown, subject=value), len(levels) + 1)
 
     def code_among(self, code: Expr, chosen: Sequence[int], count: int) -> Expr:
         """Whether a code below `count` is one of the chosen; NULL where it is NULL."""

@@ -2,11 +2,25 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 
 from sqltree.model.branches import Branch
 from sqltree.model.features import Feature
 from sqltree.model.growth_options import GrowthOptions
+
+
+class Stop(StrEnum):
+    """Why a leaf was not split."""
+
+    PURE = "pure"
+    DEPTH = "depth limit"
+    REAL_DEPTH = "real depth limit"
+    FEW_ROWS = "too few rows"
+    NO_CANDIDATE = "no candidate"
+    LOW_GAIN = "gain too low"
+    CHANCE = "no better than chance"
+    PRUNED = "pruned"
 
 
 @dataclass(frozen=True)
@@ -39,6 +53,7 @@ class Node:
     """The entropy gain of the node's split in bits, whatever the criterion."""
     statistic: float | None = None
     stop_reason: str | None = None
+    """For a leaf, the value of a Stop."""
     runners_up: tuple[RunnerUp, ...] = ()
 
     @property

@@ -21,7 +21,9 @@ def bins_to_open(search: Search, tally: Tally, rank_to_beat: float) -> Flags:
         return wanted
     has_bins = np.logical_or.reduceat(tally.is_bin, tally.starts)[tally.run_of]
     binned = tally.take(has_bins)
-    chosen = _at_percentiles(search, binned) if search.features.percentiles else _promising(search, binned, rank_to_beat)
+    chosen = (
+        _at_percentiles(search, binned) if search.features.percentiles else _promising(search, binned, rank_to_beat)
+    )
     in_play = np.logical_or.reduceat(chosen, binned.starts)
     # Ties need the ends of a feature's range, and the charge for the search needs its number of values, if few.
     chosen[binned.starts[in_play]] = chosen[(binned.starts + binned.sizes - 1)[in_play]] = True

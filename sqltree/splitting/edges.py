@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,19 +19,19 @@ class Histogram:
     low: Sequence[Number]
     high: Sequence[Number]
 
-    @property
+    @cached_property
     def is_single(self) -> Flags:
-        return np.equal(self.low, self.high)
+        return np.array([low == high for low, high in zip(self.low, self.high, strict=True)], dtype=bool)
 
     def is_heavy(self, bins: int) -> Flags:
         """Values so common that each gets a bin to itself, which leaves the other bins to the other rows."""
-        return self.is_single & (self.rows * bins >= 2 * self.rows.sum())
+        return self.is_single & (self.rows >= 2 * int(self.rows.sum()) / bins)
 
     def too_coarse(self, bins: int, most_values: int) -> Flags:
         """The cells to look into: to learn whether the column has few values, or because they span several bins."""
         if len(self.rows) <= most_values:
             return ~self.is_single
-        return ~self.is_single & (self.rows * bins > 2 * self.rows[~self.is_heavy(bins)].sum())
+        return ~self.is_single & (self.rows > 2 * int(self.rows[~self.is_heavy(bins)].sum()) / bins)
 
 
 def quantile_edges(histogram: Histogram, kind: Kind, bins: int) -> list[Number]:

@@ -91,7 +91,9 @@ def _best_partition(search: Search, tally: Tally, runs: Ints, partitions: Ints, 
         return [entries.take(partitions[best[offer]] == index) for index in range(sets)]
 
     search_cost = np.full(len(allowed), math.log(len(partitions)))
-    return Offers(Shape.GROUPS, tally.feature[tally.starts[runs[allowed]]], branches[..., allowed, best], search_cost, parts)
+    return Offers(
+        Shape.GROUPS, tally.feature[tally.starts[runs[allowed]]], branches[..., allowed, best], search_cost, parts
+    )
 
 
 def _best_ordering(search: Search, entries: Tally, sets: int) -> list[Tally] | None:

@@ -24,7 +24,9 @@ def entries_at(tally: Tally, ranks: Ints) -> Ints:
     """The entry that holds the row of each rank; the last axis of `ranks` is the run."""
     rows = tally.present[ROWS].sum(axis=0)
     before_run = rows.cumsum() - rows
-    return np.searchsorted(tally.counts[ROWS].sum(axis=0).cumsum(), before_run + np.minimum(ranks, rows - 1), "right")
+    ends: Ints = tally.counts[ROWS].sum(axis=0).cumsum()
+    wanted: Ints = before_run + ranks
+    return np.searchsorted(ends, wanted, "right")
 
 
 def candidate_cuts(tally: Tally, percentiles: Sequence[float]) -> Flags:
@@ -92,4 +94,5 @@ def _gaps(search: Search, tally: Tally, cuts: Ints) -> Floats:
     keys = tally.key[np.stack([cuts, cuts + 1, tally.starts[runs], tally.starts[runs] + tally.sizes[runs] - 1])]
     below, above, lowest, highest = np.where(search.features.is_float[tally.feature[cuts]], key_floats(keys), keys)
     with np.errstate(all="ignore"):
-        return np.nan_to_num((above - below) / (highest - lowest), nan=0.0, posinf=0.0)
+        shares: Floats = (above - below) / (highest - lowest)
+    return np.nan_to_num(shares, nan=0.0, posinf=0.0)

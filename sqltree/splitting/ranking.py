@@ -86,7 +86,9 @@ def best_splits(search: Search, offered: Iterable[Offers], count: int) -> list[S
         return []
     feature = np.concatenate([offers.feature for offers in batches])
     firsts = np.cumsum([0, *(len(offers.feature) for offers in batches)])
-    rank, passes, branch_count, gap, gain, quoted, surplus = np.hstack([_assessed(search, offers) for offers in batches])
+    rank, passes, branch_count, gap, gain, quoted, surplus = np.hstack(
+        [_assessed(search, offers) for offers in batches]
+    )
 
     def ordering(keys: Floats, is_behind: Flags) -> Ints:
         return np.lexsort((feature, -gap.round(9), branch_count, _tie_groups(keys), is_behind, passes == 0))

@@ -83,7 +83,9 @@ class Search:
     def allowed_two_way_loss(self, tally: Tally, left: Ints) -> Floats:
         left_rows = left[ROWS].sum(axis=0)
         right_rows = tally.present[ROWS].sum(axis=0).repeat(tally.sizes) - left_rows
-        return np.where(np.minimum(left_rows, right_rows) >= self.options.min_leaf, self.two_way_loss(tally, left), np.inf)
+        return np.where(
+            np.minimum(left_rows, right_rows) >= self.options.min_leaf, self.two_way_loss(tally, left), np.inf
+        )
 
 
 class Shape(Enum):

@@ -17,7 +17,7 @@ def between(kind: Kind, low: Number, high: Number, share: float = 0.5) -> Number
     """A threshold `share` of the way from one value to the next, so that low <= threshold < high."""
     if kind is Kind.NUMBER or (kind is Kind.INTEGER and max(abs(low), abs(high)) < 2**52):
         return _between_floats(float(low), float(high), share)
-    point = min(int(low + Decimal(high - low) * Decimal(share)), int(high) - 1)
+    point = min(int(low) + int(Decimal(high - low) * Decimal(share)), int(high) - 1)
     return roundest(kind, low, high, point) if kind is Kind.TIMESTAMP and share == 0.5 else point
 
 

@@ -49,7 +49,7 @@ class Tally:
         restarting[..., self.starts[1:]] -= self.present[..., :-1]
         return restarting.cumsum(axis=-1)
 
-    def run(self, index: int) -> slice:
+    def run(self, index: int | np.integer) -> slice:
         return slice(int(self.starts[index]), int(self.starts[index] + self.sizes[index]))
 
     def take(self, entries: Flags | Ints | slice) -> "Tally":

@@ -1,0 +1,22 @@
+"""Removing the subtrees that do not pay for the search that found them."""
+
+import math
+
+from sqltree.growth.sprout import Sprout
+from sqltree.model.tree import Stop
+
+
+def prune(root: Sprout, features: int, keep_root: bool) -> None:
+    """From the leaves up, keep a subtree only if its sum of G - S - P - ln(features) is positive.
+
+    Error rate plays no part: on a rare outcome no split lowers it, and every tree would be a bare root.
+    """
+    worth: dict[Sprout, float] = {}
+    for sprout in reversed(list(root.breadth_first())):
+        if not sprout.children:
+            continue
+        total = sprout.surplus - math.log(features) + sum(worth.get(child, 0.0) for child in sprout.children)
+        if total > 0 or (keep_root and sprout is root):
+            worth[sprout] = total
+        else:
+            sprout.children, sprout.stop = [], Stop.PRUNED

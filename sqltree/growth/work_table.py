@@ -1,0 +1,177 @@
+"""The training rows, encoded once into the form that every level counts."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sqlglot import exp
+
+from sqltree.data.dataset import Dataset
+from sqltree.engines.base import Engine
+from sqltree.growth.axes import Axis, Coding, number_of, on_axis
+from sqltree.growth.first_split import FirstSplit, parse_first_split
+from sqltree.growth.plan import plan_axes
+from sqltree.model.branches import Bound, Branch
+from sqltree.model.features import Kind
+from sqltree.model.growth_options import GrowthOptions
+from sqltree.model.messages import progress
+from sqltree.sql.conditions import branch_condition
+from sqltree.sql.expressions import Expr, Relation, Type, apply, cast, column, count_rows, select, whole_sum
+from sqltree.sql.grouping import ROWS
+
+CLASS = "y"
+"""The column with each row's class, as a position in the dataset's classes."""
+FREQUENCY = "frequency"
+WEIGHT = "weight"
+"""The column with the weight of one copy of the row, as a whole number on an arbitrary scale."""
+
+
+@dataclass(frozen=True)
+class Lane:
+    """Features whose values have one type, and so are counted by one statement."""
+
+    features: list[int]
+    values: Sequence[Expr]
+    columns: Sequence[str] = ()
+    """The stored columns that the values read."""
+
+
+@dataclass(frozen=True)
+class WorkTable:
+    dataset: Dataset
+    options: GrowthOptions
+    first_split: FirstSplit | None
+    axes: tuple[Axis, ...]
+    relation: Relation
+    feature_columns: tuple[str, ...]
+    codes: Mapping[int, Expr]
+    """By position in `axes`."""
+    lanes: Sequence[Lane]
+    """The features that have no codes."""
+    openable: Sequence[Lane]
+    """The values of the features whose bins can be opened."""
+
+    @property
+    def engine(self) -> Engine:
+        return self.dataset.engine
+
+    @property
+    def is_stored(self) -> bool:
+        """If not, each statement reads the source again."""
+        return self.engine.can_create
+
+    @cached_property
+    def carried(self) -> list[str]:
+        """The columns that `measures` read."""
+        present = {FREQUENCY: self.dataset.frequency, WEIGHT: self.dataset.weight}
+        return [name for name, value in present.items() if value is not None]
+
+    @cached_property
+    def measures(self) -> dict[str, Expr]:
+        """Aggregates for the rows and, if there are weights, for their mass."""
+        measures = {ROWS: whole_sum(column(FREQUENCY)) if FREQUENCY in self.carried else count_rows()}
+        if WEIGHT in self.carried:
+            weight = column(WEIGHT)
+            measures["mass"] = whole_sum(apply(exp.Mul, weight, column(FREQUENCY)) if len(self.carried) > 1 else weight)
+        return measures
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {axis.feature.name: position for position, axis in enumerate(self.axes)}
+
+    @cached_property
+    def _places(self) -> dict[int, tuple[Lane, int]]:
+        lanes = (*self.lanes, *self.openable)
+        return {feature: (lane, place) for lane in lanes for place, feature in enumerate(lane.features)}
+
+    def value(self, position: int) -> Expr:
+        """The value of a feature that keeps it."""
+        lane, place = self._places[position]
+        return lane.values[place]
+
+    def condition(self, branch: Branch) -> Expr:
+        """True for this table's rows that take the branch."""
+        position = self.positions[branch.feature]
+        axis = self.axes[position]
+        convert = number_of if axis.keeps_values else axis.last_code_up_to
+
+        def converted(bound: Bound | None) -> Bound | None:
+            return None if bound is None else convert(bound)
+
+        branch = replace(branch, lower=converted(branch.lower), upper=converted(branch.upper))
+        if axis.keeps_values:
+            return branch_condition(branch, self.value(position))
+
+        def is_among(code: Expr, levels: Sequence[str]) -> Expr:
+            chosen = [axis.level_positions[level] for level in levels]
+            return self.engine.shapes.code_among(code, chosen, len(axis.levels) + 1)
+
+        return branch_condition(branch, self.codes[position], is_among)
+
+
+@contextmanager
+def work_table(
+    dataset: Dataset, options: GrowthOptions, extra: Mapping[str, Expr] | None = None
+) -> Iterator[WorkTable]:
+    """`extra` are more columns to keep, over the dataset's relation."""
+    first_split = parse_first_split(options.first_split, dataset)
+    axes = plan_axes(dataset, options, first_split)
+    progress("encoding rows")
+    shapes = dataset.engine.shapes
+    values = [on_axis(axis.kind, dataset.values[axis.feature.name]) for axis in axes]
+    others = _row_columns(dataset) | dict(extra or {})
+    coded = [position for position, axis in enumerate(axes) if axis.coding is not Coding.NONE]
+    source = dataset.relation
+    if coded:
+        # A code reads its value many times, so the value gets a name first.
+        named = {f"v{position}": value for position, value in enumerate(values)}
+        source = select(named | others, source)
+        values, others = [column(name) for name in named], {name: column(name) for name in others}
+    stored = {f"c{position}": _code(dataset, axes[position], values[position]) for position in coded}
+    lanes: dict[Coding, list[Lane]] = {Coding.NONE: [], Coding.OPENABLE_BINS: []}
+    for (coding, value_type), positions in _by_type(axes).items():
+        packed, members = shapes.pack(
+            [values[position] for position in positions], f"{coding.name.lower()}_{value_type}"
+        )
+        stored |= packed
+        lanes[coding].append(Lane(positions, members, list(packed)))
+    codes: dict[int, Expr] = {position: column(f"c{position}") for position in coded}
+    with dataset.engine.scratch(select(others | stored, source)) as relation:
+        yield WorkTable(dataset, options, first_split, axes, relation, tuple(stored), codes, *lanes.values())
+
+
+def _by_type(axes: Sequence[Axis]) -> dict[tuple[Coding, str], list[int]]:
+    groups: dict[tuple[Coding, str], list[int]] = {}
+    for position, axis in enumerate(axes):
+        if axis.keeps_values:
+            value_type = "double" if axis.kind is Kind.NUMBER else "whole" if axis.kind.is_ordered else "text"
+            groups.setdefault((axis.coding, value_type), []).append(position)
+    return groups
+
+
+def _code(dataset: Dataset, axis: Axis, value: Expr) -> Expr:
+    if not axis.kind.is_ordered:
+        return dataset.engine.shapes.level_code(value, axis.levels)
+    edges = axis.tops[:-1] if axis.kind is Kind.NUMBER else axis.code_keys[:-1].tolist()
+    return dataset.engine.shapes.bin_code(value, edges)
+
+
+def _row_columns(dataset: Dataset) -> dict[str, Expr]:
+    columns = {CLASS: dataset.engine.shapes.level_code(dataset.values[dataset.target.name], dataset.classes)}
+    if dataset.frequency is not None:
+        columns[FREQUENCY] = dataset.frequency
+    if dataset.weight is not None:
+        columns[WEIGHT] = _fixed_point(dataset, dataset.weight)
+    return columns
+
+
+def _fixed_point(dataset: Dataset, weight: Expr) -> Expr:
+    """Whole numbers add up the same in any order; doubles do not. The scale is the finest that cannot overflow."""
+    largest = dataset.engine.fetch(select({"largest": exp.Max(this=weight)}, dataset.relation))[0][0].as_py()
+    bits = min(52, 62 - dataset.rows.bit_length())
+    # A power of two as the scale changes no digit of a weight. Two steps keep each within the range of a double.
+    shift = bits - math.frexp(largest)[1]
+    scaled = apply(exp.Mul, apply(exp.Mul, weight, 2.0 ** (shift // 2)), 2.0 ** (shift - shift // 2))
+    return cast(exp.Ceil(this=scaled), Type.BIGINT)

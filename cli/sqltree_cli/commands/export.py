@@ -1,0 +1,32 @@
+import sys
+from typing import Any
+
+import click
+
+import sqltree
+from sqltree_cli.options import example, format_option, options_of, tree_options
+from sqltree_cli.terminal import print_result
+
+
+@click.command(
+    epilog=example(
+        "sqltree export --table clinic.patients --dialect postgres",
+        "sqltree export --table patients --dialect snowflake --format dbt --out models/risk.sql",
+    )
+)
+@click.option("--table", required=True, metavar="TABLE", help="The table or view that the SQL will score.")
+@options_of(sqltree.RunOptions, only=("dialect",))
+@format_option("select", "view", "dbt")
+@click.option("--view", metavar="NAME", help="Write CREATE VIEW with this name. Default: TABLE_scored.")
+@click.option("--explain", is_flag=True, help="Add each row's rule path.")
+@click.option("--prefix", metavar="TEXT", help="Put this before the name of each added column.")
+@click.option("--out", type=click.Path(readable=False), metavar="FILE", help="Write the SQL to a file.")
+@click.option("--replace", is_flag=True, help="Replace an --out file that is not an earlier result.")
+@tree_options
+@click.option("--db", metavar="URL", help="The database that has the table; it sets the dialect and column types.")
+@options_of(sqltree.RunOptions, only=("show_sql",))
+def command(table: str, **options: Any) -> None:
+    """Print SQL that scores a table as predict does."""
+    text = sqltree.export(table, **options)
+    if options["out"] is None:
+        print_result("\n".join(map(sqltree.printable, text.split("\n"))) if sys.stdout.isatty() else text)

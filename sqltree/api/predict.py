@@ -1,0 +1,79 @@
+"""Scoring rows with a tree."""
+
+from functools import partial
+
+import pyarrow as pa
+
+from sqltree.api.stored import HasModel, chosen_model
+from sqltree.data.matching import read_like
+from sqltree.data.source import open_source
+from sqltree.model.data_options import ReadOptions
+from sqltree.model.errors import OptionError
+from sqltree.model.messages import counted, note, progress
+from sqltree.model.option_spec import refuse_unknown
+from sqltree.model.run_options import RunOptions
+from sqltree.scoring.columns import is_scored_header, scoring_of
+from sqltree.scoring.into import write_table
+from sqltree.scoring.output import STDOUT, PathLike, check_rows_file, tally_of, write_rows
+from sqltree.scoring.queries import scored_rows
+from sqltree.scoring.stops import note_stops
+from sqltree.scoring.table_names import named_table
+
+
+def predict(
+    source: object,
+    *,
+    tree: HasModel | None = None,
+    store: object = None,
+    store_schema: str | None = None,
+    name: str | None = None,
+    tree_version: int | None = None,
+    db: object = None,
+    out: PathLike | None = None,
+    into: str | None = None,
+    replace: bool = False,
+    prefix: str | None = None,
+    explain: bool = False,
+    **options: object,
+) -> pa.Table | None:
+    """The source's columns, then `node_id`, `prediction` and one `p_<class>` for each class.
+
+    The rows are returned, unless they go to `out` (a .csv or .parquet file, or "-" for CSV on stdout) or `into`
+    a table of `db`. `explain` adds each row's `rule_path`, and `prefix` leads the name of every added column.
+    """
+    refuse_unknown(options, ReadOptions, RunOptions)
+    read, run = ReadOptions.of(options), RunOptions.of(options)
+    _check_destination(out, into, db, replace)
+    target = None if into is None else named_table(into, "--into")
+    model = chosen_model(tree, store, store_schema, db, name, tree_version, run)
+    rows = None
+    with open_source(source, db, read, run, features=model.used_features, writing=target is not None) as opened:
+        engine, values = opened.engine, read_like(opened, model.used_features, read)
+        scoring = scoring_of(model, values, prefix or "", explain=explain, for_people=False)
+        scoring.refuse_clashes(opened.columns, opened.label)
+        query, keys = scored_rows(scoring, opened.relation, opened.columns, engine.dialect), scoring.node_columns
+        progress("scoring")
+        if target is not None:
+            tally = write_table(engine, query, target, replace, keys)
+        elif out is not None:
+            inputs = [*opened.files, *([read.schema] if read.schema else [])]
+            is_ours = partial(is_scored_header, prefix=prefix or "")
+            tally = write_rows(engine, query, out, inputs=inputs, replace=replace, is_our_header=is_ours, tallied=keys)
+        else:
+            rows = engine.fetch(query)
+            tally = {key: tally_of(rows, key) for key in keys}
+    note_stops(model, tally.values())
+    if rows is None and out != STDOUT:
+        note(f"Wrote {counted(tally[keys[0]].total(), 'row')} to {out or into}.")
+    return rows
+
+
+def _check_destination(out: PathLike | None, into: str | None, db: object, replace: bool) -> None:
+    if out is not None and into is not None:
+        raise OptionError("--out and --into both say where the scores go. Give one of them.")
+    if into is not None and db is None:
+        raise OptionError(f"--into {into!r} makes a table in the --db database. Give --db, or write a file with --out.")
+    if replace and into is None and out in (None, STDOUT):
+        raise OptionError("--replace has nothing to replace. Give --out or --into, or leave it out.")
+    if out is not None:
+        check_rows_file(out)

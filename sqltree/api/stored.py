@@ -1,0 +1,71 @@
+"""Looking into a store."""
+
+from typing import Protocol
+
+import pyarrow as pa
+
+from sqltree.model.errors import OptionError
+from sqltree.model.option_spec import refuse_unknown
+from sqltree.model.run_options import RunOptions
+from sqltree.model.tree import Model
+from sqltree.report.tabular import render_table
+from sqltree.store.asking import answer
+from sqltree.store.location import open_store
+
+
+class HasModel(Protocol):
+    """A `Tree`, whose module imports this one."""
+
+    @property
+    def model(self) -> Model: ...
+
+
+def chosen_model(
+    tree: HasModel | None,
+    store: object,
+    store_schema: str | None,
+    db: object,
+    name: str | None,
+    tree_version: int | None,
+    run: RunOptions,
+) -> Model:
+    """The tree in hand, or else the stored one that the other arguments pick."""
+    if tree is None:
+        with open_store(store, db, store_schema, run, writing=False) as opened:
+            return opened.load(name, tree_version).model
+    if not isinstance(getattr(tree, "model", None), Model):
+        raise OptionError(f"`tree` must be a Tree, not a {type(tree).__name__}. Pick a stored tree with `name`.")
+    if any(given is not None for given in (store, store_schema, name, tree_version)):
+        raise OptionError("A tree is given, so `store`, `store_schema`, `name` and `tree_version` have none to pick.")
+    return tree.model
+
+
+def list(
+    store: object = None,
+    *,
+    store_schema: str | None = None,
+    db: object = None,
+    format: str | None = None,
+    **options: object,
+) -> pa.Table | str:
+    """Each version of each stored tree, oldest first: an Arrow table, or text if `format` is table, csv or json."""
+    refuse_unknown(options, RunOptions)
+    with open_store(store, db, store_schema, RunOptions.of(options), writing=False) as opened:
+        trees = opened.listing()
+    return trees if format is None else render_table(trees, format)
+
+
+def query(
+    sql: str,
+    *,
+    store: object = None,
+    store_schema: str | None = None,
+    db: object = None,
+    format: str | None = None,
+    **options: object,
+) -> pa.Table | str:
+    """The rows of one SELECT over the stored tables: an Arrow table, or text if `format` is table, csv or json."""
+    refuse_unknown(options, RunOptions)
+    with open_store(store, db, store_schema, RunOptions.of(options), writing=False) as opened:
+        rows = answer(opened, sql)
+    return rows if format is None else render_table(rows, format)

@@ -1,0 +1,62 @@
+"""Writing rows as Parquet or CSV. DuckDB does it, whichever engine the rows come from."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import pyarrow as pa
+from sqlglot import exp
+
+from sqltree.engines.base import Engine
+from sqltree.engines.duckdb import DuckDBEngine
+from sqltree.model.run_options import RunOptions
+from sqltree.sql.expressions import Expr, call, column, count_rows, literal, select
+
+_MARK = "written_by", "sqltree"
+
+
+def write_parquet(engine: Engine, query: exp.Query, path: str) -> None:
+    mark = exp.Struct(expressions=[exp.PropertyEQ(this=literal(_MARK[0]), expression=literal(_MARK[1]))])
+    settings = {"FORMAT": literal("parquet"), "KV_METADATA": mark}
+    if isinstance(engine, DuckDBEngine):
+        engine.run(_copy(query, path, settings))
+        return
+    batches = engine.batches(query)
+    first = next(batches)
+    with DuckDBEngine(RunOptions()) as writer:
+        rows = writer.register(pa.RecordBatchReader.from_batches(first.schema, chain([first], batches)))
+        writer.run(_copy(select([exp.Star()], rows), path, settings))
+
+
+def csv_chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
+    """The header and the rows, a batch at a time."""
+    with DuckDBEngine(RunOptions()) as writer:
+        chunk = writer.folder / "chunk.csv"
+        for index, batch in enumerate(batches):
+            rows = writer.register(batch.__arrow_c_stream__())
+            settings = {"FORMAT": literal("csv"), "HEADER": literal(index == 0)}
+            writer.run(_copy(select([exp.Star()], rows), str(chunk), settings))
+            yield chunk.read_bytes()
+
+
+def count_in_parquet(path: str, key: str) -> pa.Table:
+    """Each value of one column, and its rows."""
+    with DuckDBEngine(RunOptions()) as reader:
+        rows = exp.Table(this=call("read_parquet", literal(path)))
+        return reader.fetch(select([column(key), count_rows()], rows, group_by=[column(key)]))
+
+
+def is_our_parquet(path: Path) -> bool:
+    from pyarrow.parquet import read_metadata
+
+    try:
+        metadata = read_metadata(path).metadata or {}
+    except (pa.ArrowException, OSError):
+        return False
+    return bool(metadata.get(_MARK[0].encode()) == _MARK[1].encode())
+
+
+def _copy(query: exp.Query, path: str, settings: dict[str, Expr]) -> Expr:
+    settings = settings | {"USE_TMP_FILE": exp.false(), "PRESERVE_ORDER": exp.true()}
+    parameters = [exp.CopyParameter(this=exp.var(key), expression=value) for key, value in settings.items()]
+    return exp.Copy(this=exp.Subquery(this=query), kind=False, files=[literal(path)], params=parameters)

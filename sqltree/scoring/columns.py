@@ -1,0 +1,179 @@
+"""The columns that scoring adds, worked out in steps so that nothing is computed twice."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+from sqlglot import exp
+
+from sqltree.model.errors import OptionError
+from sqltree.model.tree import Member, Model, Node
+from sqltree.scoring.routing import (
+    can_stop_at,
+    node_id_as_rules,
+    node_id_expression,
+    one_vs_rest_costs,
+    training_shares,
+)
+from sqltree.sql.expressions import Expr, Scalar, Type, apply, case, cast, column, literal
+
+_MOST_LEAVES_AS_RULES = 100
+_LOOKUP_WIDTH = 4
+_MOST_LEVELS_IN_A_PATH = 12
+
+
+@dataclass(frozen=True)
+class Scoring:
+    steps: Mapping[str, Mapping[str, Expr]]
+    """Named groups of working columns. Each may use the source's columns and those of earlier groups."""
+    outputs: Mapping[str, Expr]
+    node_columns: tuple[str, ...]
+    """Of the outputs, the node id in each member."""
+
+    @property
+    def working_columns(self) -> list[str]:
+        return [key for step in self.steps.values() for key in step]
+
+    def refuse_clashes(self, taken: Iterable[str], owner: str) -> None:
+        # Most engines do not tell names apart by case.
+        added = {key.lower() for key in self.outputs}
+        working = {key.lower() for key in self.working_columns}
+        for key in taken:
+            if key.lower() in added:
+                raise OptionError(
+                    f"{owner} already has a column {key!r}. Give the new columns a --prefix, such as --prefix tree_."
+                )
+            if key.lower() in working:
+                raise OptionError(f"{owner} has a column {key!r}, a name that scoring needs. Rename the column.")
+
+
+def scoring_of(model: Model, values: Mapping[str, Expr], prefix: str, *, explain: bool, for_people: bool) -> Scoring:
+    """`for_people` lists rules and values one by one; otherwise they are searched, which is quicker."""
+    features = {
+        feature.name: _working_name(index, feature.name) for index, feature in enumerate(model.used_features, 1)
+    }
+    read = {feature: column(key) for feature, key in features.items()}
+    suffixes = [f"_{label}" for label in model.classes] if model.is_one_vs_rest else [""]
+    routed: dict[str, Expr] = {}
+    for index, member in enumerate(model.members):
+        is_listed = for_people and len(member.leaves) <= _MOST_LEAVES_AS_RULES
+        node_id = (node_id_as_rules if is_listed else node_id_expression)(member, read)
+        routed[f"_tree_node_{index}" if model.is_one_vs_rest else "_tree_node"] = node_id
+    nodes = [_Nodes(member, column(key), for_people) for member, key in zip(model.members, routed, strict=True)]
+    steps = {"features": {key: values[feature] for feature, key in features.items()}, "routed": routed}
+    if model.is_one_vs_rest:
+        more_steps, prediction, probabilities = _combined(model, nodes)
+        steps |= more_steps
+    else:
+        prediction = nodes[0].look_up(lambda node: node.prediction)
+        probabilities = [nodes[0].probability(index) for index in range(len(model.classes))]
+    added = [
+        (f"node_id{suffix}", cast(each.node_id, Type.BIGINT)) for suffix, each in zip(suffixes, nodes, strict=True)
+    ]
+    added.append(("prediction", prediction))
+    added += zip((f"p_{label}" for label in model.classes), probabilities, strict=True)
+    if explain:
+        added += ((f"rule_path{suffix}", each.rule_path()) for suffix, each in zip(suffixes, nodes, strict=True))
+    names = _distinct([prefix + key for key, _ in added])
+    outputs = dict(zip(names, (value for _, value in added), strict=True))
+    return Scoring({title: step for title, step in steps.items() if step}, outputs, tuple(names[: len(nodes)]))
+
+
+def is_scored_header(header: Sequence[str], prefix: str) -> bool:
+    """Whether these columns end in the way that scoring leaves them, with any tree."""
+    kinds = ("node_id", "prediction", "p_", "rule_path")
+    form = "".join(next((kind[:2] for kind in kinds if key.startswith(prefix + kind)), "--") for key in header)
+    return bool(re.search(r"(no)+pr(p_){2,}(ru)*$", form))
+
+
+@dataclass(frozen=True)
+class _Nodes:
+    """What follows from the node at which a row stopped."""
+
+    member: Member
+    node_id: Expr
+    for_people: bool
+
+    def look_up(self, value_at: Callable[[Node], Scalar]) -> Expr:
+        reached = [node for node in self.member.nodes if node.is_leaf or can_stop_at(self.member, node)]
+        values = [(node.node_id, literal(value_at(node))) for node in reached]
+        if self.for_people:
+            return case(((literal(node_id), value) for node_id, value in values), subject=self.node_id)
+        return self._search(values)
+
+    def probability(self, index: int) -> Expr:
+        return self.look_up(lambda node: float(node.probabilities[index]))
+
+    def rule_path(self) -> Expr:
+        def words(node: Node) -> str:
+            rules = " and ".join(branch.rule(_MOST_LEVELS_IN_A_PATH) for branch in self.member.branches_to(node))
+            return (rules or "all rows") + ("" if node.is_leaf else f" (no branch for this {node.split_feature})")
+
+        return self.look_up(words)
+
+    def _search(self, values: Sequence[tuple[int, Expr]]) -> Expr:
+        if len(values) == 1:
+            return values[0][1]
+        size = -(-len(values) // _LOOKUP_WIDTH)
+        *runs, last = (values[start : start + size] for start in range(0, len(values), size))
+        return case([(apply(exp.LTE, self.node_id, run[-1][0]), self._search(run)) for run in runs], self._search(last))
+
+
+def _combined(model: Model, nodes: Sequence[_Nodes]) -> tuple[dict[str, dict[str, Expr]], Expr, list[Expr]]:
+    """`model_probabilities` and `model_prediction` for a one-vs-rest model, operation for operation."""
+    indexes = range(len(model.classes))
+    claims = {f"_tree_claim_{index}": nodes[index].probability(0) for index in indexes}
+    added: list[Expr] = [column(key) for key in claims]
+    total = column("_tree_total")
+    shares = {
+        f"_tree_p_{index}": case([(apply(exp.GT, total, 0), _divided(claim, total))], literal(share))
+        for index, claim, share in zip(indexes, added, training_shares(model), strict=True)
+    }
+    probabilities: list[Expr] = [column(key) for key in shares]
+    cutoff, positive = model.options.cutoff, model.classes.index(model.positive)
+    costs = one_vs_rest_costs(model)
+    scores = {
+        index: _score(probabilities[index], costs[index]) for index in indexes if cutoff is None or index != positive
+    }
+    first, *others = scores.values()
+    best = exp.Greatest(this=first, expressions=others, ignore_nulls=True) if others else first
+    whens = [(apply(exp.EQ, score, column("_tree_best")), literal(model.classes[i])) for i, score in scores.items()]
+    if cutoff is not None:
+        whens.insert(0, (apply(exp.GTE, probabilities[positive], float(cutoff)), literal(model.positive)))
+    steps = {
+        "claims": claims,
+        "summed": {total.name: reduce(lambda left, right: exp.Add(this=left, expression=right), added)},
+        "shares": shares,
+        "ranked": {"_tree_best": best},
+    }
+    return steps, case(whens), probabilities
+
+
+def _divided(claim: Expr, total: Expr) -> Expr:
+    # Both are doubles already, so no dialect needs to add a cast.
+    return exp.Div(this=claim, expression=total, typed=False, safe=False)
+
+
+def _score(probability: Expr, cost: float) -> Expr:
+    """Probability times cost to 12 places, so that rounding error does not break a tie."""
+    weighed = probability if cost == 1 else apply(exp.Mul, probability, cost)
+    return exp.Floor(this=apply(exp.Add, apply(exp.Mul, weighed, 1e12), 0.5))
+
+
+def _working_name(index: int, feature: str) -> str:
+    """Recognisable, yet short, plain and distinct enough for any engine."""
+    return f"_{index}_{re.sub('[^A-Za-z0-9]+', '_', feature)[:40]}"
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """Classes such as AA and Aa would give names that most engines take for one, so the later get _2, _3..."""
+    wanted, used, result = {key.lower() for key in names}, set(), []
+    for key in names:
+        candidate, number = key, 1
+        while candidate.lower() in used or (candidate != key and candidate.lower() in wanted):
+            number += 1
+            candidate = f"{key}_{number}"
+        used.add(candidate.lower())
+        result.append(candidate)
+    return result

@@ -1,0 +1,173 @@
+"""Writing results to --out or stdout: whole or not at all, and never over a file that matters."""
+
+import csv
+import errno
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pyarrow as pa
+from sqlglot import exp
+
+from sqltree.engines.base import Engine
+from sqltree.engines.duckdb_writer import count_in_parquet, csv_chunks, is_our_parquet, write_parquet
+from sqltree.model.errors import EngineError, OptionError
+from sqltree.model.messages import printable
+from sqltree.scoring.drafts import draft_of
+
+PathLike = str | os.PathLike[str]
+Tally = dict[str, Counter[int]]
+"""For some columns of whole numbers, the rows that have each value."""
+
+STDOUT = "-"
+SIGNATURE = "Made by sqltree"
+"""A figure or page that has these words near its start or end is known as ours, and may be written again."""
+
+_SIGNED = re.compile(re.escape(SIGNATURE).encode())
+_END_BYTES = 8192
+_LONGEST_HEADER = 2**24
+
+
+def write_file(
+    out: PathLike,
+    content: bytes,
+    *,
+    inputs: Iterable[PathLike] = (),
+    replace: bool = False,
+    form: re.Pattern[bytes] = _SIGNED,
+) -> None:
+    """An existing file is taken for our own earlier output if it is the same, or `form` is found at either end."""
+
+    def is_ours(path: Path) -> bool:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            start = file.read(_END_BYTES)
+            file.seek(max(0, size - _END_BYTES))
+            return bool(form.search(start + file.read())) or (size == len(content) and path.read_bytes() == content)
+
+    with _guarded_draft(out, inputs, replace, is_ours) as draft:
+        Path(draft).write_bytes(content)
+
+
+def check_rows_file(out: PathLike) -> None:
+    """For a refusal before the source is read. `write_rows` checks this too."""
+    if out != STDOUT and Path(out).suffix.lower() not in (".csv", ".parquet"):
+        raise OptionError(f"--out must end in .csv or .parquet, and {str(out)!r} does not.")
+
+
+def write_rows(
+    engine: Engine,
+    query: exp.Select,
+    out: PathLike,
+    *,
+    inputs: Iterable[PathLike] = (),
+    replace: bool = False,
+    is_our_header: Callable[[list[str]], bool] = lambda header: False,
+    tallied: Sequence[str] = (),
+) -> Tally:
+    """Stream the rows, in order, to a .csv or .parquet file, or as CSV to stdout for "-".
+
+    An existing file is taken for our own earlier output if it is Parquet with our mark, or CSV with the header that
+    this query gives or one that `is_our_header` accepts. The `tallied` columns are counted without a second run.
+    """
+    check_rows_file(out)
+    tally: Tally = {key: Counter() for key in tallied}
+    if out == STDOUT:
+        _print_chunks(csv_chunks(_tallying(engine.batches(query), tally)))
+        return tally
+
+    def is_our_csv(path: Path) -> bool:
+        header = _header(path)
+        return header == list(engine.columns(query)) or is_our_header(header)
+
+    is_csv = Path(out).suffix.lower() == ".csv"
+    with _guarded_draft(out, inputs, replace, is_our_csv if is_csv else is_our_parquet) as draft:
+        if is_csv:
+            with Path(draft).open("wb") as file:
+                file.writelines(csv_chunks(_tallying(engine.batches(query), tally)))
+        else:
+            write_parquet(engine, query, draft)
+            tally = {key: counter_of(count_in_parquet(draft, key)) for key in tallied}
+    return tally
+
+
+def counter_of(counts: pa.Table) -> Counter[int]:
+    """From a table of values and their rows."""
+    return Counter(dict(zip(counts[0].to_pylist(), counts[1].to_pylist(), strict=True)))
+
+
+def tally_of(rows: pa.Table | pa.RecordBatch, key: str) -> Counter[int]:
+    counts = rows[key].value_counts()
+    return Counter(dict(zip(counts.field("values").to_pylist(), counts.field("counts").to_pylist(), strict=True)))
+
+
+def _tallying(batches: Iterable[pa.RecordBatch], tally: Tally) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        for key, counter in tally.items():
+            counter.update(tally_of(batch, key))
+        yield batch
+
+
+def _print_chunks(chunks: Iterable[bytes]) -> None:
+    sys.stdout.flush()
+    for chunk in chunks:
+        if sys.stdout.isatty():
+            sys.stdout.write("\n".join(map(printable, chunk.decode().split("\n"))))
+        elif hasattr(sys.stdout, "buffer"):
+            sys.stdout.buffer.write(chunk)
+        else:  # a notebook takes only text
+            sys.stdout.write(chunk.decode())
+    sys.stdout.flush()
+
+
+def _header(path: Path) -> list[str]:
+    with path.open(encoding="utf-8", errors="replace", newline="") as file, suppress(csv.Error):
+        return next(csv.reader(iter(lambda: file.readline(_LONGEST_HEADER), "")))
+    return []
+
+
+@contextmanager
+def _guarded_draft(
+    out: PathLike, inputs: Iterable[PathLike], replace: bool, is_ours: Callable[[Path], bool]
+) -> Iterator[str]:
+    label = repr(os.fspath(out))
+    try:
+        path = Path(out).expanduser().resolve()
+        if path.exists():
+            _refuse_protected(path, label, inputs)
+            if not (replace or path.stat().st_size == 0 or is_ours(path)):
+                raise OptionError(
+                    f"{label} exists and does not look like an earlier result of this command. "
+                    "Choose another --out, or add --replace."
+                )
+        with draft_of(path) as draft:
+            yield draft
+    except OSError as error:
+        reason = "its folder does not exist" if error.errno == errno.ENOENT else error.strerror
+        raise OptionError(f"Cannot write {label}: {reason}. Nothing was changed; choose another --out.") from None
+    except EngineError as error:
+        raise EngineError(f"{label} was not written: {error}") from None
+
+
+def _refuse_protected(path: Path, label: str, inputs: Iterable[PathLike]) -> None:
+    if not path.is_file():
+        raise OptionError(f"--out {label} is not an ordinary file. Give the name of a file.")
+    if any(Path(given).exists() and path.samefile(given) for given in inputs) or _is_stdin(path):
+        raise OptionError(f"--out {label} is an input, and inputs are never replaced. Choose another --out.")
+    with path.open("rb") as file:
+        start = file.read(16)
+    if (start[8:12] == b"DUCK" and b"\0" in start) or start == b"SQLite format 3\0":
+        raise OptionError(f"--out {label} is a database, and databases are never replaced. Choose another --out.")
+    if not os.access(path, os.W_OK):
+        raise OptionError(f"--out {label} is read-only. Choose another --out, or make the file writable.")
+
+
+def _is_stdin(path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(0), path.stat())
+    except OSError:
+        return False

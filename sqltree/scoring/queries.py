@@ -1,0 +1,107 @@
+"""The scoring SELECT: the source's columns, then the scored ones, and none of the working columns."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from sqlglot import exp
+
+from sqltree.scoring.columns import Scoring
+from sqltree.sql.expressions import (
+    Expr,
+    Relation,
+    aliased,
+    all_of,
+    column,
+    is_null,
+    literal,
+    name,
+    named,
+    select,
+    table,
+)
+
+# These merge a subquery into its parent, and would then route each row once for every column. OFFSET stops that.
+_MERGING_DIALECTS = ("postgres", "sqlite")
+
+
+def scored_rows(scoring: Scoring, source: Relation, columns: Iterable[str], dialect: str) -> exp.Select:
+    """For a source whose columns are known."""
+    rows = source
+    for step in scoring.steps.values():
+        rows = _fenced(select([_star("source"), *_named(step)], rows, alias="source"), dialect)
+    return select([*map(column, columns), *_named(scoring.outputs)], rows)
+
+
+def scored_table(scoring: Scoring, source: exp.Table, dialect: str) -> exp.Select:
+    """For a table with any columns. Engines differ in how they can keep the working columns out of a `*`."""
+    if dialect in ("postgres", "trino"):
+        return _with_lateral_joins(scoring, source, dialect)
+    if dialect == "sqlite":
+        return _with_scalar_subqueries(scoring, source)
+    return _with_star_except(scoring, source, dialect)
+
+
+def _with_star_except(scoring: Scoring, source: exp.Table, dialect: str) -> exp.Select:
+    steps = []
+    for title, step in scoring.steps.items():
+        alias = f"sqltree_{title}"
+        steps.append(exp.CTE(this=select([exp.Star(), *_named(step)], source), alias=exp.TableAlias(this=name(alias))))
+        source = table(alias)
+    working = [column(key) for key in scoring.working_columns]
+    # Redshift's EXCLUDE follows the whole list of columns.
+    star = exp.Star() if dialect == "redshift" else exp.Star(except_=working)
+    query = select([star, *_named(scoring.outputs)], source)
+    query.set("exclude", working if dialect == "redshift" else None)
+    query.set("with_", exp.With(expressions=steps))
+    return query
+
+
+def _with_lateral_joins(scoring: Scoring, source: exp.Table, dialect: str) -> exp.Select:
+    query = select([_star("source"), *_named(scoring.outputs)], source, alias="source")
+    for title, step in scoring.steps.items():
+        working = exp.Subquery(this=_fenced(select(step), dialect))
+        query.append(
+            "joins", exp.Join(this=exp.Lateral(this=working, alias=exp.TableAlias(this=name(title))), kind="CROSS")
+        )
+    return query
+
+
+def _with_scalar_subqueries(scoring: Scoring, source: exp.Table) -> exp.Select:
+    titles = list(scoring.steps)
+    routing = titles.index("routed")
+    before = [scoring.steps[title] for title in titles[:routing]]
+    after = [scoring.steps[title] for title in titles[routing + 1 :]]
+    routed = dict(zip(scoring.steps["routed"], scoring.node_columns, strict=True))
+    node_ids = {routed[key]: _after_steps(value, before) for key, value in scoring.steps["routed"].items()}
+    rows = select([_star("source"), *_named(node_ids)], source, alias="source")
+    # If the table has such a column, SQLite would read that one without a word. This makes the name ambiguous.
+    rows.append("joins", exp.Join(this=aliased(select(dict.fromkeys(node_ids, literal(None))), "guard"), kind="CROSS"))
+    rows.set("where", exp.Where(this=all_of(is_null(column(key)) for key in node_ids)))
+    outputs = {key: _after_steps(value, after) for key, value in scoring.outputs.items() if key not in node_ids}
+    query = select([exp.Star(), *_named(outputs)], _fenced(rows, "sqlite"), alias="routed").copy()
+    for reference in query.find_all(exp.Column):
+        if reference.name in routed:
+            reference.set("this", name(routed[reference.name]))
+    return query
+
+
+def _after_steps(value: Expr, steps: Sequence[Mapping[str, Expr]]) -> Expr:
+    if not steps:
+        return value
+    row = select(steps[0])
+    for step in steps[1:]:
+        row = select([exp.Star(), *_named(step)], _fenced(row, "sqlite"))
+    return exp.Subquery(this=select([value], row))
+
+
+def _fenced(query: exp.Select, dialect: str) -> exp.Select:
+    if dialect in _MERGING_DIALECTS:
+        query.set("offset", exp.Offset(expression=literal(0)))
+    return query
+
+
+def _star(alias: str) -> Expr:
+    return exp.Column(this=exp.Star(), table=name(alias))
+
+
+def _named(columns: Mapping[str, Expr]) -> list[Expr]:
+    return [named(value, key) for key, value in columns.items()]

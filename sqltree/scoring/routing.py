@@ -1,0 +1,117 @@
+"""The node at which each row stops, as one SQL expression, and what the model says of a row that stops there."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from itertools import pairwise
+from operator import add
+
+from sqlglot import exp
+
+from sqltree.model.branches import Branch, BranchKind
+from sqltree.model.calls import called, class_costs
+from sqltree.model.tree import Member, Model, Node
+from sqltree.sql.conditions import branch_condition, path_condition
+from sqltree.sql.expressions import Expr, case, is_null, literal, negated
+
+Whens = list[tuple[Expr, Expr]]
+
+
+def node_id_expression(member: Member, values: Mapping[str, Expr]) -> Expr:
+    """Tests each row only along its own path. `values` are repeated in it, so they are best plain columns.
+
+    Engines limit how deep CASE may nest. So the most deeply nested child of each node goes on in its parent's CASE,
+    after the WHENs of its siblings, and a tree needs 2^n leaves to nest n deep, however long its paths are.
+    """
+    # Per node: its WHENs from last to first, its ELSE, and how deep they nest.
+    built: dict[int, tuple[Whens, Expr, int]] = {}
+    for node in reversed(member.nodes):
+        children = member.children[node.node_id]
+        if not children:
+            built[node.node_id] = [], literal(node.node_id), 0
+            continue
+        *siblings, last = sorted(children, key=lambda child: (built[child.node_id][2], child.row_count))
+        whens, otherwise, nesting = built.pop(last.node_id)
+        if can_stop_at(member, node):
+            whens.append((_takes_no_branch(member, node, last, values), literal(node.node_id)))
+        for sibling in siblings:
+            inner_whens, inner_otherwise, inner_nesting = built.pop(sibling.node_id)
+            whens.append((_condition(_branch(sibling), values), case(reversed(inner_whens), inner_otherwise)))
+            nesting = max(nesting, inner_nesting + 1)
+        built[node.node_id] = whens, otherwise, nesting
+    whens, otherwise, _ = built[member.root.node_id]
+    return case(reversed(whens), otherwise)
+
+
+def node_id_as_rules(member: Member, values: Mapping[str, Expr]) -> Expr:
+    """The same node for people to read: one WHEN for each leaf, then the inner nodes from the deepest up."""
+    inner = [node for node in reversed(member.nodes[1:]) if can_stop_at(member, node)]
+    whens = [
+        (path_condition(member.branches_to(node), lambda branch: _condition(branch, values)), literal(node.node_id))
+        for node in (*member.leaves, *inner)
+        if node is not member.root
+    ]
+    return case(whens, literal(member.root.node_id))
+
+
+def can_stop_at(member: Member, node: Node) -> bool:
+    """Whether this is an inner node at which some value has no branch."""
+    branches = [_branch(child) for child in member.children[node.node_id]]
+    has_missing = any(branch.kind is BranchKind.MISSING for branch in branches)
+    return bool(branches) and not (has_missing and _take_all_present(branches))
+
+
+def _take_all_present(branches: list[Branch]) -> bool:
+    ranges = [branch for branch in branches if branch.kind is BranchKind.RANGE]
+    if ranges:
+        are_open = ranges[0].lower is None and ranges[-1].upper is None
+        return are_open and all(left.upper == right.lower for left, right in pairwise(ranges))
+    listed = {level for branch in branches if branch.kind is not BranchKind.NOT_EQUAL for level in branch.levels}
+    others = (branch for branch in branches if branch.kind in (BranchKind.PRESENT, BranchKind.NOT_EQUAL))
+    return any(listed.issuperset(branch.levels) for branch in others)
+
+
+def _takes_no_branch(member: Member, node: Node, last: Node, values: Mapping[str, Expr]) -> Expr:
+    """For the rows that none of the siblings of `last` has taken."""
+    if _take_all_present([_branch(child) for child in member.children[node.node_id]]):
+        return is_null(values[_branch(last).feature])
+    return negated(exp.Coalesce(this=_condition(_branch(last), values), expressions=[exp.false()]))
+
+
+def _condition(branch: Branch, values: Mapping[str, Expr]) -> Expr:
+    return branch_condition(branch, values[branch.feature])
+
+
+def _branch(child: Node) -> Branch:
+    assert child.branch is not None
+    return child.branch
+
+
+def model_probabilities(model: Model, node_ids: Sequence[int]) -> tuple[float, ...]:
+    """The probability of each class for a row that stops at these nodes, one for each member.
+
+    Under one-vs-rest, each tree's probability of its own class is divided by their sum; if all are 0,
+    the classes get their shares of the training rows. scoring/columns.py does the same arithmetic in SQL.
+    """
+    nodes = [member.by_id[node_id] for member, node_id in zip(model.members, node_ids, strict=True)]
+    if not model.is_one_vs_rest:
+        return nodes[0].probabilities
+    claims = [node.probabilities[0] for node in nodes]
+    # Added one by one as SQL does; `sum` corrects for rounding from Python 3.12 on.
+    total = reduce(add, claims)
+    return tuple(claim / total for claim in claims) if total > 0 else training_shares(model)
+
+
+def model_prediction(model: Model, node_ids: Sequence[int]) -> str:
+    if not model.is_one_vs_rest:
+        return model.members[0].by_id[node_ids[0]].prediction
+    probabilities, positive = model_probabilities(model, node_ids), model.classes.index(model.positive)
+    return model.classes[called(probabilities, one_vs_rest_costs(model), positive, model.options.cutoff)]
+
+
+def training_shares(model: Model) -> tuple[float, ...]:
+    """Of each class of a one-vs-rest model."""
+    return tuple(member.root.weights[0] / member.root.weight for member in model.members)
+
+
+def one_vs_rest_costs(model: Model) -> tuple[float, ...]:
+    return class_costs(model.options.class_weight, model.classes, [member.root.weights[0] for member in model.members])

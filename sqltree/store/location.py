@@ -1,0 +1,96 @@
+"""Which database holds the stored tables, and opening it for as short a time as possible."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqltree.engines.connect import connect_store
+from sqltree.model.errors import EngineError, OptionError, StoreError
+from sqltree.model.run_options import RunOptions
+from sqltree.model.tree import Model
+from sqltree.store.store import Store, StoredTree
+
+DEFAULT_STORE = "sqltree.duckdb"
+
+_DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".json", ".jsonl", ".xlsx")
+
+
+@contextmanager
+def open_store(store: object, db: object, schema: str | None, run: RunOptions, *, writing: bool) -> Iterator[Store]:
+    """The store, which by default is the --db database or else sqltree.duckdb. A file is locked while it is open."""
+    location = _location(store, db, run, writing)
+    new_file = _absent_file(location)
+    if new_file and not writing:
+        raise StoreError(f"There is no store {str(new_file)!r}. Grow a tree with `sqltree fit`, or give --store.")
+    with connect_store(location, run, writing) as engine:
+        opened = Store(engine, schema or None)
+        try:
+            yield opened
+        except EngineError as error:
+            action = "store a tree in" if writing else "read the trees in"
+            remedy = "Mend that, or choose another --store or --store-schema."
+            raise StoreError(f"Cannot {action} {opened.label}: {str(error).rstrip('.')}.\n{remedy}") from None
+
+
+def check_writable(store: object, db: object, schema: str | None, run: RunOptions) -> None:
+    """Find an unusable store before the work starts, and leave nothing behind."""
+    new_file = _absent_file(_location(store, db, run, writing=True))
+    if new_file is None:
+        with open_store(store, db, schema, run, writing=True) as opened:
+            opened.check_writable()
+        return
+    try:
+        with tempfile.TemporaryFile(dir=new_file.resolve().parent, buffering=0) as probe:
+            probe.write(b"\0")
+    except OSError as error:
+        raise StoreError(f"Cannot create {str(new_file)!r}: {error.strerror}. Choose another --store.") from None
+
+
+def save_or_rescue(
+    model: Model, name: str, store: object, db: object, schema: str | None, run: RunOptions
+) -> StoredTree:
+    """Save a tree that has just been grown. If the store has become unusable, the error says where the tree is."""
+    try:
+        with open_store(store, db, schema, run, writing=True) as opened:
+            return opened.add(model, name)
+    except StoreError as error:
+        spare = Path(f"sqltree-unsaved-{secrets.token_hex(4)}.duckdb")
+        try:
+            with open_store(spare, None, None, run, writing=True) as opened:
+                opened.add(model, name)
+        except StoreError:
+            for leftover in Path().glob(f"{spare}*"):
+                leftover.unlink()
+            raise error from None
+        raise StoreError(
+            f"{error}\nThe tree is not lost: it is in {spare}. Use that as --store, or copy the tree over "
+            f"in Python with sqltree.load({str(spare)!r}).save(STORE)."
+        ) from None
+
+
+def _location(store: object, db: object, run: RunOptions, writing: bool) -> object:
+    if store is None and db is not None and writing and run.read_only:
+        raise OptionError("--read-only forbids storing the tree in the --db database. Give --store, such as a file.")
+    location = store if store is not None else db if db is not None else DEFAULT_STORE
+    new_file = _absent_file(location)
+    if writing and new_file and store is None and db is not None:
+        raise StoreError(f"There is no database file {str(new_file)!r}.")
+    if writing and new_file and new_file.suffix.lower() in _DATA_SUFFIXES:
+        raise OptionError(f"--store is a DuckDB database, so {str(new_file)!r} would mislead. End its name in .duckdb.")
+    return location
+
+
+def _absent_file(location: object) -> Path | None:
+    """The file that a location names, if there is none yet."""
+    if not isinstance(location, str | os.PathLike):
+        return None
+    text = os.fspath(location)
+    if text.startswith("duckdb://"):
+        text = text.removeprefix("duckdb://").removeprefix("/")
+    path = Path(text).expanduser()
+    # A URL or a connection string may hold a password, so the engines deal with it.
+    is_connection = "://" in text or any(sign in path.name for sign in "=@") or (":" in text and "@" in text)
+    return None if is_connection or os.path.exists(path) else path  # noqa: PTH110 (Path.exists can raise)

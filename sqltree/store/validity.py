@@ -1,0 +1,137 @@
+"""What must hold of a model that was read from tables which anyone may have edited."""
+
+import math
+from collections.abc import Sequence
+from datetime import date, datetime
+from itertools import pairwise
+from typing import Any
+
+from sqltree.model.branches import Branch, BranchKind, merged
+from sqltree.model.calls import class_costs
+from sqltree.model.features import Kind
+from sqltree.model.tree import Member, Model, Node
+
+_BOUND_TYPES: dict[Kind, tuple[type, ...]] = {
+    Kind.NUMBER: (float, int),
+    Kind.INTEGER: (float, int),
+    Kind.DATE: (date, datetime),
+    Kind.TIMESTAMP: (date, datetime),
+}
+
+
+def require(holds: bool, problem: str) -> None:
+    if not holds:
+        raise ValueError(problem)
+
+
+def check_model(model: Model) -> None:
+    require(len(set(model.classes)) == len(model.classes) > 1, "it needs two or more different classes")
+    require(model.positive in model.classes, f"its positive class {model.positive!r} is not one of its classes")
+    class_costs(model.options.class_weight, model.classes, [1.0] * len(model.classes))
+    kinds = {feature.name: feature.kind for feature in model.features}
+    require(len(kinds) == len(model.features), "a feature is listed twice")
+    for feature in model.features:
+        mapped = [level for _, level in (*feature.spellings, *feature.ancestors)]
+        require(None not in mapped, f"a value of {feature.name!r} maps to nothing")
+    for member in model.members:
+        _check_links(member)
+        for node in member.nodes:
+            _check_amounts(member, node)
+            _check_split(node, member.children[node.node_id], kinds)
+        _check_narrowing(member)
+
+
+def _check_links(member: Member) -> None:
+    root = member.root
+    require(len(member.by_id) == len(member.nodes), "two nodes have the same id")
+    require(root.node_id == 0 and root.parent_id is None and root.branch is None, "node 0 is not there as its root")
+    for node in member.nodes[1:]:
+        parent = member.by_id.get(-1 if node.parent_id is None else node.parent_id)
+        if parent is None or parent.node_id >= node.node_id:
+            raise ValueError(f"the parent of node {node.node_id} is not a node above it")
+        require(node.depth == parent.depth + 1, f"node {node.node_id} is not one level below its parent")
+
+
+def _check_amounts(member: Member, node: Node) -> None:
+    where = f"node {node.node_id}"
+    require(node.prediction in member.classes, f"{where} predicts {node.prediction!r}, which is not a class")
+    are_amounts = all(0 <= amount < math.inf for amount in (*node.rows, *node.weights)) and node.row_count > 0
+    require(are_amounts, f"the rows or weights of {where} are impossible")
+    are_shares = all(0 <= share <= 1 for share in node.probabilities) and abs(sum(node.probabilities) - 1) < 1e-6
+    require(are_shares, f"the probabilities of {where} are not shares that sum to 1")
+
+
+def _check_split(node: Node, children: Sequence[Node], kinds: dict[str, Kind]) -> None:
+    where = f"node {node.node_id}"
+    if node.split_feature is None:
+        require(not children, f"{where} is a leaf, yet has children")
+        return
+    require(node.split_feature in kinds, f"{where} splits on {node.split_feature!r}, which is not a feature")
+    below = tuple(map(sum, zip(*(child.rows for child in children), strict=True)))
+    require(below == node.rows, f"the children of {where} do not add up to its rows")
+    branches = []
+    for child in children:
+        branch = child.branch
+        if branch is None or branch.feature != node.split_feature or not _suits(branch, kinds[branch.feature]):
+            raise ValueError(f"the branch to node {child.node_id} is no test of {node.split_feature!r}")
+        branches.append(branch)
+    require(_are_disjoint(branches), f"the branches of {where} overlap")
+
+
+def _suits(branch: Branch, kind: Kind) -> bool:
+    bounds = [bound for bound in (branch.lower, branch.upper) if bound is not None]
+    if branch.kind is BranchKind.RANGE:
+        are_typed = all(type(bound) in _BOUND_TYPES.get(kind, ()) and bound == bound for bound in bounds)
+        return bool(bounds) and are_typed and not branch.levels and _may_rise(branch.lower, branch.upper)
+    if branch.kind in (BranchKind.MISSING, BranchKind.PRESENT):
+        return not bounds and not branch.levels
+    return not bounds and bool(branch.levels) and not kind.is_ordered
+
+
+def _may_rise(lower: Any, upper: Any) -> bool:
+    """Whether lower <= upper, where an absent bound is open."""
+    if lower is None or upper is None:
+        return True
+    if isinstance(lower, date) and type(lower) is not type(upper):
+        return False
+    return bool(lower <= upper)
+
+
+def _are_disjoint(branches: Sequence[Branch]) -> bool:
+    present = [branch for branch in branches if branch.kind is not BranchKind.MISSING]
+    kinds = [branch.kind for branch in present]
+    if len(branches) - len(present) > 1:
+        return False
+    if BranchKind.PRESENT in kinds:
+        return len(present) == 1
+    if BranchKind.RANGE in kinds:
+        neighbours = [(left.upper, right.lower) for left, right in pairwise(present)]
+        return all(None not in bounds and _may_rise(*bounds) for bounds in neighbours)
+    listed = [level for branch in present if branch.kind is not BranchKind.NOT_EQUAL for level in branch.levels]
+    others = [branch for branch in present if branch.kind is BranchKind.NOT_EQUAL]
+    are_excluded = all(set(listed) <= set(branch.levels) for branch in others)
+    return len(set(listed)) == len(listed) and len(others) <= 1 and are_excluded
+
+
+def _check_narrowing(member: Member) -> None:
+    """Rules merge the tests along a path, which is right only if each lies within the earlier ones."""
+    tests: dict[int | None, list[Branch]] = {member.root.node_id: []}
+    for node in member.nodes:
+        if node.branch is not None:
+            above = tests[node.parent_id]
+            is_within = all(_lies_within(node.branch, test) for test in above if test.feature == node.branch.feature)
+            require(is_within, f"the branch to node {node.node_id} contradicts one above it")
+            tests[node.node_id] = merged([*above, node.branch])
+
+
+def _lies_within(later: Branch, earlier: Branch) -> bool:
+    if BranchKind.MISSING in (later.kind, earlier.kind):
+        return False
+    if later.kind is BranchKind.RANGE:
+        bounds = later.lower, later.upper
+        return all(_may_rise(earlier.lower, bound) and _may_rise(bound, earlier.upper) for bound in bounds)
+    if BranchKind.PRESENT in (later.kind, earlier.kind):
+        return True
+    if earlier.kind is BranchKind.NOT_EQUAL:
+        return set(earlier.levels).isdisjoint(later.levels)
+    return earlier.kind is BranchKind.IN and set(later.levels) <= set(earlier.levels)

@@ -1,7 +1,8 @@
 """A source that has been opened, and the same source once its columns are understood."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from sqltree.engines.base import Engine
 from sqltree.model.features import Feature, Storage
@@ -18,6 +19,16 @@ class Source:
     columns: Mapping[str, Storage]
     label: str
     """Words for where the rows come from; never a password."""
+    files: tuple[Path, ...] = ()
+    """The user's files that the rows come from, resolved."""
+    from_text: bool = False
+    """It is a text file or a workbook, where only a column of plain numbers has a type."""
+    decimal: str | None = None
+    """The decimal mark that the file as a whole shows, which settles a value like 1,234."""
+    row_labels: frozenset[str] = frozenset()
+    """Columns that only number or name the rows."""
+    as_written: "Callable[[Collection[str]], Source] | None" = None
+    """For a text file, the same rows with these columns as text, even if they hold only numbers."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,14 @@ class ReadOptions(OptionGroup):
     where: str | None = option(None, str, "Use only the rows that meet this SQL condition.", "SQL")
     na: tuple[str, ...] = option((), tuple, "A value that means missing, everywhere or in one column.", "[COL=]VALUE")
     schema: str | None = option(None, str, "avenir JSON schema of a CSV without a header.", "FILE")
+    delimiter: str | None = option(None, str, "What separates a CSV's fields. Default: , ; tab or |.", "CHAR")
+    encoding: str | None = option(None, str, "A text file's encoding. Default: UTF-8, UTF-16 or Windows-1252.", "NAME")
+    header_line: int | None = option(None, int, "The line that holds the column names.", "N", minimum=1)
+    sheet: str | None = option(None, str, "The sheet of a workbook, by name or number.", "NAME")
+    decimal: str | None = option(None, str, "The decimal mark of numbers written as text.", choices=(".", ","))
+    date_format: tuple[str, ...] = option(
+        (), tuple, "How dates are written: dmy, mdy or like %d/%m/%Y.", "[COL=]FORMAT"
+    )
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,7 @@ class ColumnOptions(OptionGroup):
     exclude: tuple[str, ...] = option((), tuple, "Leave these columns out. Patterns and @FILE are allowed.", "COLS")
     categorical: tuple[str, ...] = option((), tuple, "Treat these columns as categories.", "COLS")
     numeric: tuple[str, ...] = option((), tuple, "Treat these columns as numbers.", "COLS")
+    fold_case: tuple[str, ...] = option((), tuple, "Merge levels of these columns that differ only in case.", "COLS")
     hierarchy: tuple[str, ...] = option((), tuple, "A taxonomy: a CSV with one column per level, finest first.", "FILE")
     weight: str | None = option(None, str, "Column of relative weights, rescaled to mean 1.", "COL")
     frequency: str | None = option(None, str, "Column that says how many copies each row stands for.", "COL")

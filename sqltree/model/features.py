@@ -50,3 +50,5 @@ class Feature:
     """Pairs of a spelling and the level that it was merged into."""
     ancestors: tuple[tuple[str, str], ...] = ()
     """For a level of a hierarchy, pairs of a finest level and its ancestor here."""
+    levels: tuple[str, ...] = ()
+    """The levels met in training, by which they are recognised when a new source writes them another way."""

@@ -1,0 +1,256 @@
+"""What each column means: its kind, its missing markers, and how its values are written."""
+
+import shlex
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from sqlglot import exp
+
+from sqltree.data.counting import HEAD_ROWS, ID_ROWS, ID_SHARE, Rows, Span, Tally
+from sqltree.data.dataset import Source
+from sqltree.data.names import listed
+from sqltree.data.parsing import Conventions, Parsed, are_numbers, as_dates, as_numbers, narrowed, parse_columns
+from sqltree.data.spellings import is_word, variants
+from sqltree.model.features import Feature, Kind, Storage
+from sqltree.model.limits import MAX_LEVELS
+from sqltree.model.notation import LONG_INTEGER, NUMBER_MARKERS, PLAIN_NUMBER, in_order, trimmed
+from sqltree.sql.expressions import Expr, Type, apply, case, cast, column, literal
+from sqltree.sql.values import NUMERIC, as_text, feature_value
+
+_KINDS = {
+    Storage.INTEGER: Kind.INTEGER,
+    Storage.FLOAT: Kind.NUMBER,
+    Storage.DECIMAL: Kind.NUMBER,
+    Storage.BOOLEAN: Kind.BOOLEAN,
+    Storage.DATE: Kind.DATE,
+    Storage.TIMESTAMP: Kind.TIMESTAMP,
+    Storage.TIMESTAMP_TZ: Kind.TIMESTAMP,
+}
+_ID_SPREAD = 1.5
+"""Distinct integers are nearly consecutive if their range is at most this many times their count."""
+
+EMPTY = "empty"
+ID = "an id or free text"
+TOO_MANY_LEVELS = f"over {MAX_LEVELS:,} levels"
+UNSUPPORTED = "not a number, date, boolean or text"
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the user said about particular columns."""
+
+    categorical: Collection[str] = ()
+    numeric: Collection[str] = ()
+    fold_case: Collection[str] = ()
+    needed: Collection[str] = ()
+    """Columns to read in full even if they look like ids."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    feature: Feature
+    value: Expr
+    counts: Mapping[str, int] = field(default_factory=dict)
+    """Rows of each level."""
+    unfit: str | None = None
+    """Why it makes no feature."""
+    problem: str | None = None
+    """Why it cannot be read until the user settles something."""
+    has_marker: bool = False
+    """A column of words in which NA was taken for missing."""
+    notes: tuple[str, ...] = ()
+
+
+def read_columns(
+    source: Source, rows: Rows, names: Sequence[str], conventions: Conventions, wishes: Wishes
+) -> dict[str, Reading]:
+    features = {name: plain_feature(source, name, conventions, wishes) for name in names}
+    texts = {name: feature for name, feature in features.items() if not feature.kind.is_ordered}
+    numbers = {name: feature for name, feature in features.items() if feature.kind.is_ordered}
+    readings = _read_texts(rows, texts, conventions, wishes) | _read_typed(rows, numbers, wishes)
+    return {name: readings[name] for name in names}
+
+
+def plain_feature(source: Source, name: str, conventions: Conventions, wishes: Wishes) -> Feature:
+    """The column as its type alone describes it."""
+    storage = source.columns[name]
+    kind = _KINDS.get(storage, Kind.CATEGORY)
+    if name in wishes.categorical and kind.is_ordered:
+        kind = Kind.CATEGORY
+    elif name in wishes.numeric and kind is Kind.BOOLEAN:
+        kind = Kind.INTEGER
+    markers = conventions.markers(name, is_words=storage is Storage.TEXT)
+    return Feature(name, kind, name, storage, source.from_text, missing_markers=markers)
+
+
+def training_value(feature: Feature) -> Expr:
+    value = feature_value(feature, column(feature.column), feature.storage)
+    is_inexact = feature.kind is Kind.INTEGER and feature.storage in (Storage.TEXT, Storage.DECIMAL)
+    return cast(value, Type.BIGINT) if is_inexact else value
+
+
+def _read_typed(rows: Rows, features: Mapping[str, Feature], wishes: Wishes) -> dict[str, Reading]:
+    decimals = {name: feature for name, feature in features.items() if feature.storage is Storage.DECIMAL}
+    features = {**features, **{name: replace(decimals[name], kind=Kind.INTEGER) for name in _whole(rows, decimals)}}
+    readings = {name: Reading(feature, training_value(feature)) for name, feature in features.items()}
+    integers = {name: reading.value for name, reading in readings.items() if reading.feature.kind is Kind.INTEGER}
+    spans = rows.head().distinct_spans(integers)
+    if rows.size > HEAD_ROWS:
+        # The first rows clear most columns: by a repeat, or by a range too wide for the whole table to fill.
+        suspects = [name for name, span in spans.items() if not span.rows or _is_consecutive(span, rows.size)]
+        spans |= rows.distinct_spans({name: integers[name] for name in suspects if name not in wishes.needed})
+    for name, span in spans.items():
+        if name not in wishes.needed and name not in wishes.numeric:
+            is_id = span.rows >= ID_ROWS and _is_consecutive(span, span.rows)
+            readings[name] = replace(readings[name], unfit=ID if is_id else None if span.rows else EMPTY)
+        if features[name].from_text and span.rows and max(-span.least, span.greatest) > 2**50:
+            readings[name] = replace(readings[name], feature=replace(features[name], text_format=LONG_INTEGER))
+    return readings
+
+
+def _is_consecutive(span: Span, rows: int) -> bool:
+    return bool(span.distinct == span.rows and span.greatest - span.least < _ID_SPREAD * rows)
+
+
+def _whole(rows: Rows, decimals: Mapping[str, Feature]) -> list[str]:
+    """The DECIMAL columns that a BIGINT holds exactly, as it does a warehouse's NUMBER(38, 0)."""
+
+    def misfit(name: str) -> Expr:
+        stored = column(name)
+        too_large = apply(exp.GT, exp.Abs(this=cast(stored, Type.DOUBLE)), 9.2e18)
+        return case([(too_large, literal(1)), (apply(exp.NEQ, stored, exp.Round(this=stored)), literal(1))])
+
+    names = list(decimals)
+    for part in [rows.head(), rows] if rows.size > HEAD_ROWS else [rows]:
+        names = [name for name, span in part.spans({name: misfit(name) for name in names}).items() if not span.rows]
+    return names
+
+
+def _read_texts(
+    rows: Rows, features: Mapping[str, Feature], conventions: Conventions, wishes: Wishes
+) -> dict[str, Reading]:
+    unsupported = {
+        name: Reading(feature, training_value(feature), unfit=UNSUPPORTED)
+        for name, feature in features.items()
+        if feature.storage is Storage.OTHER and name not in wishes.categorical and name not in wishes.needed
+    }
+    stored = {
+        name: as_text(column(name)) if feature.storage is Storage.TEXT else training_value(feature)
+        for name, feature in features.items()
+        if name not in unsupported
+    }
+    # A text file's numbers and dates are judged by all their values. A warehouse keeps its ids to itself.
+    in_full = {name for name in stored if conventions.from_text or name in wishes.needed or name in wishes.categorical}
+    tallies = rows.tallies({name: value for name, value in stored.items() if name in in_full})
+    tallies |= rows.tallies({name: value for name, value in stored.items() if name not in in_full}, ids_too=False)
+    undecided = [name for name in stored if features[name].storage is Storage.TEXT and name not in wishes.categorical]
+    parsed = _parsed(rows, {name: features[name] for name in undecided}, tallies, conventions, wishes)
+    return unsupported | {
+        name: _ordered(parsed[name], tallies[name])
+        if name in parsed
+        else _category(features[name], tallies[name], wishes)
+        for name in stored
+    }
+
+
+def _parsed(
+    rows: Rows, features: Mapping[str, Feature], tallies: Mapping[str, Tally], conventions: Conventions, wishes: Wishes
+) -> dict[str, Parsed]:
+    def propose(feature: Feature, values: Counter[str]) -> list[Parsed]:
+        if feature.name not in wishes.numeric and (dates := as_dates(feature, values, conventions)):
+            return dates
+        if feature.name in wishes.numeric or (feature.from_text and are_numbers(values)):
+            return [as_numbers(replace(feature, kind=Kind.NUMBER), values, conventions)]
+        return []
+
+    heads = rows.head().tallies({name: as_text(column(name)) for name in features if not tallies[name].is_complete})
+    samples = {name: tallies[name].counts | heads.get(name, Tally()).counts for name in features}
+    unmarked = {
+        name: replace(feature, missing_markers=conventions.given_markers(name)) for name, feature in features.items()
+    }
+    return parse_columns(rows, unmarked, samples, propose)
+
+
+def _ordered(parsed: Parsed, tally: Tally) -> Reading:
+    feature, notes = parsed.feature, []
+    if feature.kind is Kind.NUMBER and tally.is_complete:
+        feature = narrowed(feature, tally.counts)
+    if "%y" in (feature.text_format or ""):
+        notes.append(f"{feature.name!r} has years of two digits, which were read as 1969 to 2068.")
+    problem = parsed.problem(f"If the column holds codes, give --categorical {shlex.quote(feature.name)}.")
+    return Reading(feature, training_value(feature), problem=problem, notes=tuple(notes))
+
+
+def _category(feature: Feature, tally: Tally, wishes: Wishes) -> Reading:
+    name = feature.name
+    if not tally.is_complete:
+        return Reading(feature, training_value(feature), unfit=TOO_MANY_LEVELS if tally.distinct > MAX_LEVELS else ID)
+    counts = _present(feature, tally.counts)
+    has_marker = (
+        feature.from_text and "NA" in feature.missing_markers and any(trimmed(text) == "NA" for text in tally.counts)
+    )
+    words = {level.lower() for level in counts}
+    if feature.storage is Storage.TEXT and feature.from_text and words and words <= {"true", "false"}:
+        feature, spellings, notes = replace(feature, kind=Kind.BOOLEAN), {level: level.lower() for level in counts}, []
+    else:
+        spellings, notes = _merged(feature, counts, asked=name in wishes.fold_case)
+        feature = replace(feature, spellings=tuple(sorted(spellings.items())))
+    levels: Counter[str] = Counter()
+    for level, count in counts.items():
+        levels[spellings.get(level, level)] += count
+    feature = replace(feature, levels=in_order(levels))
+    is_id = name not in wishes.needed and name not in wishes.categorical and _is_id(levels)
+    # Where trimming and markers would change nothing, every later scan is spared them.
+    is_clean = feature.kind is Kind.CATEGORY and feature.storage is Storage.TEXT and levels == Counter(tally.counts)
+    return Reading(
+        feature,
+        as_text(column(name)) if is_clean else training_value(feature),
+        levels,
+        unfit=ID if is_id else None if levels else EMPTY,
+        has_marker=has_marker,
+        notes=(*notes, *_doubts(feature, wishes)),
+    )
+
+
+def _is_id(levels: Counter[str]) -> bool:
+    return levels.total() >= ID_ROWS and len(levels) > ID_SHARE * levels.total()
+
+
+def _present(feature: Feature, stored: Mapping[str, int]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for text, count in stored.items():
+        counts[trimmed(text) if feature.from_text else text] += count
+    for marker in (*feature.missing_markers, *([""] if feature.from_text else [])):
+        del counts[marker]
+    return counts
+
+
+def _merged(feature: Feature, counts: Mapping[str, int], asked: bool) -> tuple[dict[str, str], list[str]]:
+    """The level that each other spelling is merged into, and what to tell the user."""
+    groups = variants(counts) if asked or feature.from_text else []
+    codes = [] if asked else [group for group in groups if not is_word(group)]
+    words = groups if len(codes) <= len(groups) / 2 else []
+    words = [group for group in words if asked or is_word(group)]
+    notes = []
+    if words:
+        merges = "; ".join(f"{listed(group[1:])} as {listed(group[:1])}" for group in words[:3])
+        notes.append(f"In {feature.name!r}, spellings that differ only in case are one level: {merges}.")
+    if codes:
+        notes.append(
+            f"In {feature.name!r}, {listed(codes[0])} differ only in case, and were kept apart as codes. "
+            f"If they are one level, give --fold-case {feature.name!r}."
+        )
+    return {spelling: group[0] for group in words for spelling in group[1:]}, notes
+
+
+def _doubts(feature: Feature, wishes: Wishes) -> list[str]:
+    name, levels = feature.name, feature.levels
+    if feature.storage in NUMERIC or name in wishes.categorical:
+        return []
+    if feature.from_text:
+        markers = [level for level in levels if level in NUMBER_MARKERS and level not in ("NA", "None")]
+        return [f"In {name!r}, {text!r} is a level. If it means missing, give --na {text!r}." for text in markers[:1]]
+    if len(levels) > 20 and sum(bool(PLAIN_NUMBER.fullmatch(level)) for level in levels) > 0.8 * len(levels):
+        return [f"{name!r} holds numbers as text, so it is a category. To split it in order, give --numeric {name!r}."]
+    return []

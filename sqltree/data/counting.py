@@ -1,0 +1,127 @@
+"""The few portable queries that tell what many columns hold, each in one scan and with a bounded answer."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sqlglot import exp
+
+from sqltree.engines.base import Engine
+from sqltree.model.limits import MAX_LEVELS
+from sqltree.sql.expressions import (
+    Expr,
+    Relation,
+    Type,
+    all_of,
+    any_of,
+    apply,
+    cast,
+    column,
+    count_rows,
+    literal,
+    select,
+    whole_sum,
+)
+from sqltree.sql.grouping import ITEM, ROWS, VALUE, Grouping
+
+HEAD_ROWS = 2_000
+ID_ROWS = 50
+ID_SHARE = 0.95
+
+
+@dataclass
+class Tally:
+    """A column's values that are not NULL."""
+
+    rows: int = 0
+    distinct: int = 0
+    counts: dict[str, int] = field(default_factory=dict)
+    """Rows of each value; of the least one only, if there are too many to fetch."""
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.counts) == self.distinct
+
+
+@dataclass(frozen=True)
+class Span:
+    """The extent of a column's values that are not NULL."""
+
+    rows: int = 0
+    least: Any = None
+    greatest: Any = None
+    distinct: int | None = None
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A relation to ask about, and roughly how many rows it has."""
+
+    engine: Engine
+    relation: Relation
+    size: int = 10**6
+
+    def head(self) -> "Rows":
+        if self.size <= HEAD_ROWS:
+            return self
+        return Rows(self.engine, select([exp.Star()], self.relation, limit=HEAD_ROWS), HEAD_ROWS)
+
+    def tallies(self, texts: Mapping[str, Expr], most: int = MAX_LEVELS, ids_too: bool = True) -> dict[str, Tally]:
+        """The values of each text. Those of a column with more than `most`, or of ids, stay in the database."""
+
+        def bounded(counts: exp.Query) -> exp.Query:
+            item, value, distinct, rows = column(ITEM), column(VALUE), column("kinds"), column("total")
+            totals = {"kinds": exp.Count(this=exp.Star()), "total": exp.Sum(this=column(ROWS))}
+            windows = {
+                name: exp.Window(this=total, partition_by=[item])
+                for name, total in (totals | {"first": exp.Min(this=value)}).items()
+            }
+            few = [apply(exp.LTE, distinct, most)]
+            if not ids_too:
+                repeats = apply(exp.LTE, distinct, apply(exp.Mul, rows, ID_SHARE))
+                few.append(any_of([repeats, apply(exp.LT, distinct, 2 * ID_ROWS)]))
+            return select(
+                [item, value, column(ROWS), cast(distinct, Type.BIGINT), cast(rows, Type.BIGINT)],
+                select({ITEM: item, VALUE: value, ROWS: column(ROWS)} | windows, counts),
+                where=any_of([all_of(few), apply(exp.EQ, value, column("first"))]),
+            )
+
+        tallies = {name: Tally() for name in texts}
+        for name, (value, count, distinct, rows) in self._each(texts, bounded):
+            tally = tallies[name]
+            tally.counts[value], tally.distinct, tally.rows = count, distinct, rows
+        return tallies
+
+    def distinct_spans(self, values: Mapping[str, Expr]) -> dict[str, Span]:
+        def summed(counts: exp.Query) -> exp.Query:
+            item, value = column(ITEM), column(VALUE)
+            measures = [whole_sum(column(ROWS)), exp.Min(this=value), exp.Max(this=value), count_rows()]
+            return select([item, *measures], counts, group_by=[item])
+
+        return dict.fromkeys(values, Span(distinct=0)) | {name: Span(*row) for name, row in self._each(values, summed)}
+
+    def spans(self, values: Mapping[str, Expr]) -> dict[str, Span]:
+        """Cheaper than `distinct_spans`. The values must be of one type."""
+        if not values:
+            return {}
+        measures = {ROWS: count_rows(), "least": exp.Min(this=column(VALUE)), "greatest": exp.Max(this=column(VALUE))}
+        cells = [literal(0)] * len(values)
+        grouping = Grouping(self.relation, list(values.values()), measures=measures, cells=cells, source_rows=self.size)
+        counts, names = self.engine.count_each(grouping), list(values)
+        rows = zip(*(counts[name].to_pylist() for name in (ITEM, *measures)), strict=True)
+        return dict.fromkeys(values, Span()) | {names[item]: Span(*row) for item, *row in rows}
+
+    def _each(
+        self, values: Mapping[str, Expr], around: Callable[[exp.Query], exp.Query]
+    ) -> Iterator[tuple[str, list[Any]]]:
+        """The rows of a query around the counts of each value. Its first column is the item."""
+        if not values:
+            return
+        names, shapes = list(values), self.engine.shapes
+        grouping = Grouping(self.relation, list(values.values()), source_rows=self.size)
+        size = shapes.batch_size(grouping)
+        for start in range(0, len(names), size):
+            batch = replace(grouping, values=grouping.values[start : start + size])
+            result = self.engine.fetch(around(shapes.count_each(batch)))
+            for item, *row in zip(*(part.to_pylist() for part in result.columns), strict=True):
+                yield names[start + item], row

@@ -1,0 +1,44 @@
+"""The type that holds a text file's cells without changing any: 00123 and a 20-digit id stay text."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+from sqltree.data.formats import NUMBER_PATTERNS
+from sqltree.model.features import Storage
+from sqltree.model.notation import NUMBER_MARKERS
+
+INTEGER = r"0|-?[1-9][0-9]{0,17}|-?[1-8][0-9]{18}|-?9[01][0-9]{17}"
+FRACTION = (
+    r"[-+]?(?:(?:(?:0|[1-9][0-9]*)\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[1-9][0-9]*[eE][-+][0-9]+|[iI]nf(?:inity)?)"
+)
+NUMBER = rf"{FRACTION}|[-+]?(?:0|[1-9][0-9]{{0,14}})"
+"""Both Python and DuckDB match these. A whole number among fractions must be one that a double holds."""
+
+_LINES = {Storage.INTEGER: re.compile(rf"(?:(?:{INTEGER})\n)*+"), Storage.FLOAT: re.compile(rf"(?:(?:{NUMBER})\n)*+")}
+_BY_WIDTH = (None, Storage.INTEGER, Storage.FLOAT, Storage.TEXT)
+
+
+def narrowest(cells: Iterable[str], markers: Collection[str] = NUMBER_MARKERS) -> Storage | None:
+    """None if every cell is missing."""
+    values = set(cells).difference(markers, [""])
+    if not values:
+        return None
+    lines = "\n".join(values) + "\n"
+    if lines.count("\n") > len(values):
+        return Storage.TEXT
+    return next((storage for storage, pattern in _LINES.items() if pattern.fullmatch(lines)), Storage.TEXT)
+
+
+def widest(first: Storage | None, second: Storage | None) -> Storage | None:
+    return max(first, second, key=_BY_WIDTH.index)
+
+
+def decimal_mark(columns: Iterable[Sequence[str]]) -> str | None:
+    """The mark that the columns of numbers agree on, where any of them can be read in only one way."""
+    marks = set()
+    for cells in columns:
+        values = {cell.strip() for cell in cells[:200]}.difference(NUMBER_MARKERS, [""])
+        fitting = [mark for mark, pattern in NUMBER_PATTERNS.items() if all(map(pattern.fullmatch, values))]
+        if len(fitting) == 1:
+            marks.add(fitting[0])
+    return marks.pop() if len(marks) == 1 else None

@@ -1,0 +1,91 @@
+"""Workbooks and JSON, written out as CSV so that their cells are understood as any text file's are."""
+
+import csv
+from dataclasses import replace
+from pathlib import Path
+
+from sqlglot import exp
+
+from sqltree.data.files.calls import all_text, reader
+from sqltree.data.files.locating import File
+from sqltree.data.names import check_names, listed, loose
+from sqltree.engines.base import scratch_name
+from sqltree.engines.duckdb import DuckDBEngine
+from sqltree.model.errors import DataError, EngineError, OptionError, suggest
+from sqltree.sql.expressions import select
+
+
+def workbook_as_csv(file: File, wanted: str | None, folder: Path) -> File:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        with file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+            if wanted is None:
+                shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+                name = _only_sheet(file, [name for name in shown if book.get_sheet_by_name(name).height])
+            else:
+                name = _sheet_named(file, wanted, book.sheet_names)
+            sheet = book.get_sheet_by_name(name)
+            path = folder / scratch_name()
+            with path.open("w", encoding="utf-8", newline="") as copy:
+                # Empty rows at the top are kept, so that --header-line counts as the sheet does.
+                csv.writer(copy).writerows(map(_cell_text, row) for row in sheet.to_python(skip_empty_area=False))
+    except CalamineError as error:
+        raise DataError(
+            f"Cannot read {file.label} as a workbook ({error}). Save it as .xlsx or CSV; if it is a zip, unpack it."
+        ) from None
+    return replace(file, path=path)
+
+
+def _only_sheet(file: File, names: list[str]) -> str:
+    if not names:
+        raise DataError(f"{file.label} is empty. It needs a header and rows.")
+    if len(names) > 1:
+        raise OptionError(f"{file.label} has several sheets: {listed(names, 12)}. Choose one with --sheet.")
+    return names[0]
+
+
+def _sheet_named(file: File, wanted: str, names: list[str]) -> str:
+    numbered = {str(number): name for number, name in enumerate(names, 1)}
+    found = (numbered | {loose(name): name for name in names}).get(loose(wanted))
+    if found is None:
+        raise OptionError(f"{file.label} has no sheet {wanted!r}. {suggest(wanted, names)}")
+    return found
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+        return str(int(cell))
+    return str(cell)
+
+
+def json_as_csv(engine: DuckDBEngine, file: File) -> File:
+    """One object a line, or an array of objects. A nested value becomes its JSON text."""
+    path = engine.folder / scratch_name()
+    settings = {"format": "auto", "compression": "uncompressed", "records": True}
+    try:
+        keys = engine.columns(
+            reader(
+                "read_json",
+                [file.path],
+                sample_size=-1,
+                maximum_depth=1,
+                map_inference_threshold=-1,
+                field_appearance_threshold=0,
+                **settings,
+            )
+        )
+        check_names(keys, file.label)
+        with path.open("w", encoding="utf-8", newline="") as copy:
+            writer = csv.writer(copy)
+            writer.writerow(keys)
+            for batch in engine.batches(
+                select([exp.Star()], reader("read_json", [file.path], columns=all_text(keys), **settings))
+            ):
+                writer.writerows(zip(*(values.to_pylist() for values in batch.columns), strict=True))
+    except EngineError as error:
+        cause = str(error).splitlines()[0].replace(str(file.path.resolve()), file.label)
+        raise DataError(f"Cannot read {file.label} as JSON: {cause}\nIt needs one object on each line.") from None
+    return replace(file, path=path)

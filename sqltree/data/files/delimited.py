@@ -1,0 +1,140 @@
+"""Text files, loaded once into a table whose plain numbers are typed and whose other cells stay as written.
+
+The first rows propose each column's type, and the load fails rather than change a later cell to fit. DuckDB then
+looks at every cell. Only if the file is untidy does Python read it all, to name the line at fault or write a tidy copy.
+"""
+
+import csv
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from sqltree.data.dataset import Source
+from sqltree.data.files.cells import decimal_mark, narrowest, widest
+from sqltree.data.files.layout import Layout, find_encoding, find_layout
+from sqltree.data.files.loading import WIDE_COLUMNS, Part, field_types, load
+from sqltree.data.files.locating import File
+from sqltree.data.names import check_names
+from sqltree.engines.base import scratch_name
+from sqltree.engines.duckdb import DuckDBEngine
+from sqltree.model.data_options import ReadOptions
+from sqltree.model.errors import DataError, EngineError
+from sqltree.model.features import Storage
+from sqltree.model.notation import trimmed
+
+_HEAD_CELLS = 50_000
+_CHUNK_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class _Survey:
+    """What is known of one file's fields."""
+
+    layout: Layout
+    types: Sequence[Storage | None]
+    """None for a field in which nothing but missing values was seen."""
+    decimal: str | None
+    padded: frozenset[int]
+    """The fields that are numbers once the spaces around them are gone."""
+
+
+def open_delimited(engine: DuckDBEngine, files: Sequence[File], label: str, read: ReadOptions) -> Source:
+    surveys = [_surveyed(find_layout(file, read)) for file in files]
+    if all(survey.layout.is_plain and not survey.padded for survey in surveys):
+        with suppress(EngineError):
+            return _source(engine, surveys, label, read)
+        with suppress(EngineError):
+            typed = [replace(survey, types=field_types(engine, survey.layout, survey.types)) for survey in surveys]
+            return _source(engine, typed, label, read)
+    return _source(engine, [_tidied(survey, read, engine.folder) for survey in surveys], label, read)
+
+
+def _chunks(layout: Layout, cells: int) -> Iterator[list[list[str]]]:
+    rows = layout.rows()
+    while chunk := list(islice(rows, max(cells // len(layout.names), 100))):
+        yield chunk
+
+
+def _surveyed(layout: Layout) -> _Survey:
+    """From the first rows; from all of a wide file, whose reader cannot check them."""
+    chunks = _chunks(layout, _HEAD_CELLS)
+    columns = list(zip(*next(chunks, [[""] * len(layout.names)]), strict=True))
+    types = [narrowest(cells) for cells in columns]
+    texts = [index for index, storage in enumerate(types) if storage is Storage.TEXT]
+    padded = frozenset(index for index in texts if narrowest(map(trimmed, columns[index])) is not Storage.TEXT)
+    telling = [*texts, *[index for index, storage in enumerate(types) if storage is Storage.FLOAT][:50]]
+    for chunk in chunks if len(types) > WIDE_COLUMNS else ():
+        types = _widened(types, chunk)
+    return _Survey(layout, types, decimal_mark(columns[index] for index in telling), padded)
+
+
+def _widened(types: Sequence[Storage | None], rows: Sequence[Sequence[str]]) -> list[Storage | None]:
+    pairs = zip(types, zip(*rows, strict=True), strict=True)
+    return [storage if storage is Storage.TEXT else widest(storage, narrowest(cells)) for storage, cells in pairs]
+
+
+def _tidied(survey: _Survey, read: ReadOptions, folder: Path) -> _Survey:
+    layout = replace(survey.layout, encoding=find_encoding(survey.layout.file, read.encoding, whole_file=True))
+    path = folder / scratch_name()
+    types: list[Storage | None] = [None] * len(layout.names)
+    with path.open("w", encoding="utf-8", newline="") as copy:
+        writer = csv.writer(copy)
+        # A header, so that a first cell cannot be taken for a byte order mark.
+        writer.writerow(range(len(types)))
+        for chunk in _chunks(layout, _CHUNK_CELLS):
+            for row in chunk:
+                for index in survey.padded:
+                    row[index] = trimmed(row[index])
+            types = _widened(types, chunk)
+            writer.writerows(chunk)
+    tidy = Layout(replace(layout.file, path=path), "utf-8", ",", layout.names, skip=1, is_plain=True)
+    return replace(survey, layout=tidy, types=types)
+
+
+def _source(
+    engine: DuckDBEngine, surveys: Sequence[_Survey], label: str, read: ReadOptions, written: Collection[str] = ()
+) -> Source:
+    marks = {survey.decimal for survey in surveys} - {None}
+    decimal = read.decimal or (marks.pop() if len(marks) == 1 else None)
+    parts, types = _united(surveys)
+    if not types:
+        raise DataError(f"{label} has no named columns. Give --header-line.")
+    check_names(types, label)
+    # Where the comma marks decimals, 1.234 may be a thousand and more, so it is left for a closer look.
+    doubtful = Storage.FLOAT if decimal == "," else Storage.TEXT
+    columns = {
+        name: Storage.TEXT if name in written or storage is doubtful else storage or Storage.INTEGER
+        for name, storage in types.items()
+    }
+    unnamed = {"column_1" for survey in surveys if not survey.layout.names[0]}
+    return Source(
+        engine,
+        load(engine, parts, columns),
+        columns,
+        label,
+        from_text=True,
+        decimal=decimal,
+        row_labels=frozenset({*unnamed, "Unnamed: 0"} & columns.keys()),
+        as_written=lambda names: _source(engine, surveys, label, read, {*written, *names}),
+    )
+
+
+def _united(surveys: Sequence[_Survey]) -> tuple[list[Part], dict[str, Storage | None]]:
+    """The files' columns by name, whatever its case. An unnamed field counts only if it holds something."""
+    spelled: dict[bytes, str] = {}
+    types: dict[str, Storage | None] = {}
+    parts = []
+    for survey in surveys:
+        fields, constants = {}, {}
+        for index, (name, storage) in enumerate(zip(survey.layout.names, survey.types, strict=True)):
+            if name or storage:
+                name = name or f"column_{index + 1}"
+                name = spelled.setdefault(name.encode().lower(), name)
+                fields[name], types[name] = index, widest(types.get(name), storage)
+        for key, text in survey.layout.file.partition.items():
+            if (name := spelled.setdefault(key.encode().lower(), key)) not in fields:
+                constants[name], types[name] = text, widest(types.get(name), narrowest([text or ""]))
+        parts.append(Part(survey.layout, fields, constants))
+    return parts, types

@@ -1,0 +1,41 @@
+"""Arrow, pandas and Polars frames."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from sqltree.data.dataset import Source
+from sqltree.data.names import check_names
+from sqltree.engines.duckdb import DuckDBEngine
+from sqltree.model.errors import DataError, OptionError
+
+
+def open_frame(engine: DuckDBEngine, frame: object, label: str = "the frame") -> Source:
+    try:
+        rows = _as_arrow(frame, label)
+    except (pa.ArrowException, OverflowError) as error:
+        cause = "; ".join(map(str, error.args))
+        raise DataError(f"Cannot read {label}: {cause}. Give each column one type, such as with astype.") from None
+    check_names(rows.column_names, label)
+    if not rows.num_columns:
+        raise DataError(f"There are no columns in {label}. Give one with a column for each variable.")
+    names = [name or f"column_{index}" for index, name in enumerate(rows.column_names, 1)]
+    labels = frozenset(names[:1] if not rows.column_names[0] else ()) | {"Unnamed: 0"} & {*names}
+    # DuckDB cannot read half-precision floats.
+    columns = [values.cast(pa.float32()) if values.type == pa.float16() else values for values in rows.columns]
+    relation = engine.register(pa.Table.from_arrays(columns, names))
+    return Source(engine, relation, engine.columns(relation), label, row_labels=labels)
+
+
+def _as_arrow(frame: Any, label: str) -> pa.Table:
+    if type(frame).__name__ == "LazyFrame":
+        frame = frame.collect()
+    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+        check_names([str(name) for name in frame.columns], label)
+        has_named_index = all(name is not None and name not in frame.columns for name in frame.index.names)
+        return pa.Table.from_pandas(frame.rename(columns=str), preserve_index=has_named_index)
+    if hasattr(frame, "to_table"):
+        return frame.to_table()
+    if hasattr(frame, "__arrow_c_stream__") or isinstance(frame, dict):
+        return pa.table(frame)
+    raise OptionError(f"A {type(frame).__name__} cannot be a source. Give a path, or an Arrow, pandas or Polars frame.")

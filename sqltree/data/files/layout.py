@@ -1,0 +1,252 @@
+"""Where a text file's table is: its encoding, its delimiter and its header."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from sqltree.data.files.locating import File
+from sqltree.data.names import check_names
+from sqltree.data.schema import read_schema, schema_names
+from sqltree.model.data_options import ReadOptions
+from sqltree.model.errors import DataError, LimitError, OptionError
+from sqltree.model.limits import MAX_LINE_BYTES
+from sqltree.model.messages import counted, note
+from sqltree.model.notation import PLAIN_NUMBER, trimmed
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_ENCODINGS = ("utf_8", "utf_16", "cp1252")
+_DELIMITERS = ("\t", ";", "|", ",")
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_SAMPLE_BYTES = 2**16
+_TOP_LINES = 100
+
+
+@dataclass(frozen=True)
+class Layout:
+    file: File
+    encoding: str
+    delimiter: str
+    names: tuple[str, ...]
+    """One for each field of a row; empty where the header gives none."""
+    skip: int
+    """The lines before the first row."""
+    is_plain: bool
+    """It is UTF-8 with nothing but a header above the rows, as the fast readers need."""
+    is_spaced: bool = False
+    """A space follows each delimiter."""
+
+    def rows(self) -> Iterator[list[str]]:
+        """Each with one cell for each name."""
+        width = len(self.names)
+        with self.file.path.open(encoding=self.encoding, newline="") as stream:
+            lines = islice(_lines(stream, self.file, self.encoding), self.skip, None)
+            reader, line = _reader(lines, self.delimiter, self.is_spaced, strict=not self.is_spaced), self.skip + 1
+            try:
+                for row in reader:
+                    if len(row) == width:
+                        yield row
+                    elif width == 1 or any(map(str.strip, row)):
+                        yield self._fitted(row, line)
+                    line = self.skip + reader.line_num + 1
+            except csv.Error as error:
+                raise DataError(
+                    f"Line {line} of {self.file.label} has a quote that is not closed properly ({error}). "
+                    'Close it, and write a quote inside quotes as "".'
+                ) from None
+
+    def _fitted(self, row: list[str], line: int) -> list[str]:
+        """Only empty fields at the end may be extra, and only unnamed ones lacking."""
+        width = len(self.names)
+        if any(map(str.strip, row[width:])) or (row and any(self.names[len(row) :])):
+            remedy = "Quote any value that holds the delimiter" if len(row) > width else "Complete or remove that line"
+            raise DataError(
+                f"Line {line} of {self.file.label} has {counted(len(row), 'field')}, but there are {width} columns. "
+                f"{remedy}, or give --delimiter or --header-line if the columns were not found."
+            )
+        return row[:width] + [""] * (width - len(row))
+
+
+def _reader(lines: Iterable[str], delimiter: str, is_spaced: bool = True, strict: bool = False) -> "Reader":
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=is_spaced, strict=strict)
+
+
+def _lines(stream: IO[str], file: File, encoding: str) -> Iterator[str]:
+    try:
+        for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), ""), 1):
+            if len(line) > MAX_LINE_BYTES // 4 and len(line.encode()) > MAX_LINE_BYTES:
+                raise LimitError(
+                    f"Line {number} of {file.label} is longer than {MAX_LINE_BYTES:,} bytes, which is the limit. "
+                    "Check that it is a CSV file, or save it as Parquet."
+                )
+            if "\0" in line:
+                raise DataError(
+                    f"Line {number} of {file.label} is not text. "
+                    "Give a CSV, Parquet, JSON Lines or Excel file, or name its encoding with --encoding."
+                )
+            # Ctrl-Z ends the files of some old Windows programs.
+            if line != "\x1a":
+                yield line.removeprefix("\ufeff") if number == 1 else line
+    except UnicodeError:
+        raise DataError(f"{file.label} is not all {encoding} text. Name its encoding with --encoding.") from None
+
+
+def find_encoding(file: File, given: str | None, whole_file: bool) -> str:
+    if given is not None:
+        try:
+            io.TextIOWrapper(io.BytesIO(), given)
+        except LookupError:
+            raise OptionError(f"--encoding cannot be {given!r}. Use a name like utf-8, cp1250 or shift_jis.") from None
+        return codecs.lookup(given).name
+    with file.path.open("rb") as stream:
+        blocks = iter(lambda: stream.read(_SAMPLE_BYTES), b"")
+        telling = (
+            block for block in islice(blocks, None if whole_file else 64) if not block.isascii() or b"\0" in block
+        )
+        # Bytes that can only continue a character are taken in, so that none is cut in two.
+        sample = next(telling, b"")
+        sample += re.split(rb"[^\x80-\xbf]", stream.read(4))[0] if b"\0" not in sample else b""
+    if not sample:
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    allowed = [name for name in _ENCODINGS if (name == "utf_16") == (sample[:2] in (codecs.BOM_LE, codecs.BOM_BE))]
+    matches = from_bytes(sample, cp_isolation=allowed, threshold=100, preemptive_behaviour=False)
+    fitting = {name for match in matches for name in match.could_be_from_charset}
+    return codecs.lookup(next((name for name in allowed if name in fitting), allowed[0])).name
+
+
+def find_layout(file: File, read: ReadOptions, whole_file: bool = False) -> Layout:
+    """With `whole_file`, all of it is searched for a sign of its encoding, and not just the start."""
+    encoding = find_encoding(file, read.encoding, whole_file)
+    top: list[str] = []
+    with file.path.open(encoding=encoding, newline="") as stream:
+        for line in islice(_lines(stream, file, encoding), (read.header_line or 0) + _TOP_LINES):
+            top.append(line)
+            if len(top) > (read.header_line or 0) + 10 and sum(map(len, top)) > 2**20:
+                break
+    declared = re.fullmatch(r'"?sep=(.)"?[,;\s]*', top[0]) if top else None
+    start = read.header_line - 1 if read.header_line else int(bool(declared))
+    delimiter = _given_delimiter(read.delimiter) or (declared[1] if declared else _likeliest_delimiter(top[start:]))
+    records = list(_records(top, start, delimiter))
+    if not records:
+        raise DataError(f"{file.label} is empty{' from that line on' * bool(start)}. It needs a header and rows.")
+    layout = Layout(file, encoding, delimiter, (), start, is_plain=False)
+    layout = _by_schema(layout, records, read) if read.schema else _by_header(layout, records, read)
+    check_names([name or f"column_{index}" for index, name in enumerate(layout.names, 1)], file.label)
+    body = top[layout.skip :]
+    is_spaced = delimiter != " " and any(
+        re.search(f'{re.escape(delimiter)} +"', line) for line in body if f'{delimiter}"' not in line
+    )
+    is_plain = encoding == "utf-8" and layout.skip <= 1 and not is_spaced
+    return replace(layout, is_plain=is_plain, is_spaced=is_spaced)
+
+
+@dataclass(frozen=True)
+class _Record:
+    cells: list[str]
+    first_line: int
+    last_line: int
+
+
+def _records(lines: Sequence[str], start: int, delimiter: str) -> Iterator[_Record]:
+    """Those that are not blank."""
+    reader, first = _reader(lines[start:], delimiter), start + 1
+    with suppress(csv.Error):  # reported, with its line, when the rows are read
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield _Record([cell.strip() for cell in cells], first, start + reader.line_num)
+            first = start + reader.line_num + 1
+
+
+def _given_delimiter(given: str | None) -> str | None:
+    delimiter = None if given is None else _DELIMITER_NAMES.get(given, given)
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n' or not delimiter.isascii()):
+        raise OptionError(
+            f"--delimiter cannot be {given!r}. Give one character, such as ';', or the word tab or space."
+        )
+    return delimiter
+
+
+def _usual_width(records: Sequence[_Record]) -> tuple[int, int]:
+    """The commonest number of fields, and how many records have it."""
+    widths = Counter(len(record.cells) for record in records)
+    return max(widths.items(), key=lambda pair: (pair[1], pair[0]), default=(1, 0))
+
+
+def _likeliest_delimiter(lines: Sequence[str]) -> str:
+    """The one that cuts the most lines alike. csv.Sniffer is misled by title rows and decimal commas."""
+
+    def evidence(delimiter: str) -> tuple[int, int]:
+        width, records = _usual_width(list(_records(lines, 0, delimiter)))
+        return (records, width) if width > 1 else (0, delimiter == ",")
+
+    return max(
+        (delimiter for delimiter in _DELIMITERS if delimiter == "," or any(delimiter in line for line in lines)),
+        key=evidence,
+    )
+
+
+def _by_schema(layout: Layout, records: Sequence[_Record], read: ReadOptions) -> Layout:
+    names, first = schema_names(read_schema(str(read.schema))), records[0]
+    pairs = zip(names, first.cells, strict=False)
+    has_header = read.header_line is not None or all(name.lower() in ("", cell.lower()) for name, cell in pairs)
+    width = _usual_width(records)[0]
+    if width < len(names):
+        raise DataError(
+            f"The schema describes {len(names)} columns, but {layout.file.label} has {width}. Check --schema."
+        )
+    return replace(
+        layout, names=(*names, *[""] * (width - len(names))), skip=first.last_line if has_header else layout.skip
+    )
+
+
+def _by_header(layout: Layout, records: Sequence[_Record], read: ReadOptions) -> Layout:
+    width = _usual_width(records)[0]
+    used = sum(any(cells) for cells in zip_longest(*(record.cells for record in records[len(records) // 2 :])))
+    position = (
+        0
+        if read.header_line
+        else next((at for at, record in enumerate(records) if not _is_title(record.cells, used)), 0)
+    )
+    header, rows = records[position], records[position + 1 :]
+    if position:
+        if all(PLAIN_NUMBER.fullmatch(cell) for cell in header.cells if cell):
+            raise DataError(
+                f"Cannot tell which line of {layout.file.label} names the columns: line {records[0].first_line} "
+                f"has too few names, and line {header.first_line} only numbers. Give --header-line or --delimiter."
+            )
+        note(f"Took line {header.first_line} of {layout.file.label} as the header. If it is not, give --header-line.")
+    names = header.cells
+    if rows and all(len(row.cells) == len(names) + 1 for row in rows) and any(row.cells[-1] for row in rows):
+        labels = [row.cells[0] for row in rows]
+        # R's write.table gives the row names no place in the header.
+        names = ["", *names] if len(set(labels)) == len(labels) > 1 and len(names) > 1 else names
+    elif width > len(names) and not any(cell for row in rows for cell in row.cells[len(names) :]):
+        names = names + [""] * (width - len(names))
+    return replace(layout, names=tuple(names), skip=header.last_line)
+
+
+def _is_title(cells: Sequence[str], columns: int) -> bool:
+    """A title or a line like `Exported, 2024-03-01` begins at the left, and leaves most of the columns unnamed."""
+    filled = sum(map(bool, cells))
+    if len(cells) >= columns and not cells[0] and all(cells[1:columns]):
+        return False
+    return (filled == 1 < columns) or (filled == 2 and columns > 3) or (cells[0].startswith("#") and filled < columns)
+
+
+def read_small_table(path: Path) -> tuple[tuple[str, ...], list[list[str]]]:
+    """The names and the trimmed cells of a file that is meant to be held in memory."""
+    layout = find_layout(File(path, str(path)), ReadOptions(), whole_file=True)
+    width = len(layout.names) - next((index for index, name in enumerate(reversed(layout.names)) if name), 0)
+    return layout.names[:width], [[trimmed(cell) for cell in row[:width]] for row in layout.rows()]

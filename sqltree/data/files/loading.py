@@ -1,0 +1,164 @@
+"""The fast readers of tidy text files: DuckDB's, and Arrow's for files too wide for it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+from sqlglot import exp
+
+from sqltree.data.files.calls import all_text, reader
+from sqltree.data.files.cells import INTEGER, NUMBER, widest
+from sqltree.data.files.layout import Layout
+from sqltree.engines.base import scratch_name
+from sqltree.engines.duckdb import DuckDBEngine
+from sqltree.model.errors import EngineError
+from sqltree.model.features import Storage
+from sqltree.model.limits import MAX_LINE_BYTES
+from sqltree.model.notation import NUMBER_MARKERS
+from sqltree.sql.expressions import (
+    Expr,
+    Type,
+    any_of,
+    apply,
+    call,
+    case,
+    cast,
+    column,
+    literal,
+    negated,
+    one_of,
+    select,
+    table,
+)
+
+WIDE_COLUMNS = 400
+
+_TYPES = {Storage.INTEGER: Type.BIGINT, Storage.FLOAT: Type.DOUBLE, Storage.TEXT: Type.TEXT}
+_ARROW_TYPES = {Storage.INTEGER: pa.int64(), Storage.FLOAT: pa.float64(), Storage.TEXT: pa.string()}
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file's share of a table. A column that it has neither way is missing in its rows."""
+
+    layout: Layout
+    fields: Mapping[str, int]
+    constants: Mapping[str, str | None]
+
+
+def load(engine: DuckDBEngine, parts: Sequence[Part], columns: Mapping[str, Storage]) -> exp.Table:
+    """Raises EngineError if a line is malformed, or a cell does not fit its column's type."""
+    if all(len(part.layout.names) > WIDE_COLUMNS for part in parts):
+        return _load_wide(engine, parts, columns)
+    loaded = table(scratch_name())
+    first, *others = (_typed_rows(part, columns) for part in parts)
+    with engine.transaction():
+        engine.run(exp.Create(this=loaded, kind="TABLE", expression=first))
+        for rows in others:
+            engine.run(exp.Insert(this=loaded, expression=rows))
+    return loaded
+
+
+def _field(index: int) -> exp.Column:
+    return column(f"f{index}")
+
+
+def _cells(layout: Layout) -> exp.Table:
+    """Every field as text. DuckDB's own types round decimals, and its markers would reach the columns of words."""
+    return reader(
+        "read_csv",
+        [layout.file.path],
+        columns=all_text(_field(index).name for index in range(len(layout.names))),
+        auto_detect=False,
+        header=bool(layout.skip),
+        delim=layout.delimiter,
+        quote='"',
+        escape='"',
+        compression="none",
+        strict_mode=True,
+        max_line_size=MAX_LINE_BYTES,
+        buffer_size=2 * MAX_LINE_BYTES,
+    )
+
+
+def _is_present(cell: Expr) -> Expr:
+    return negated(one_of(cell, NUMBER_MARKERS))
+
+
+def _typed_rows(part: Part, columns: Mapping[str, Storage]) -> exp.Select:
+    values = {
+        name: _typed(
+            _field(part.fields[name]) if name in part.fields else cast(literal(part.constants.get(name)), Type.TEXT),
+            storage,
+        )
+        for name, storage in columns.items()
+    }
+    dropped = sorted(set(range(len(part.layout.names))).difference(part.fields.values()))
+    is_empty = case([(any_of(_is_present(_field(index)) for index in dropped), _misfit())], exp.true())
+    return select(values, _cells(part.layout), where=is_empty if dropped else None)
+
+
+def _misfit() -> Expr:
+    return call("ERROR", literal("a cell does not fit the type of its column"))
+
+
+def _typed(cell: Expr, storage: Storage) -> Expr:
+    if storage is Storage.TEXT:
+        return cell
+    if storage is Storage.FLOAT:
+        return cast(case([(_is_present(cell), cell)]), Type.DOUBLE)
+    number = exp.TryCast(this=cell, to=exp.DataType(this=Type.BIGINT))
+    return case(
+        [(one_of(cell, NUMBER_MARKERS), exp.Null()), (apply(exp.NullSafeEQ, cast(number, Type.TEXT), cell), number)],
+        _misfit(),
+    )
+
+
+def field_types(engine: DuckDBEngine, layout: Layout, seen: Sequence[Storage | None]) -> list[Storage | None]:
+    """The types that hold all of a file, given those that hold a part of it."""
+    ranked = [None, *_TYPES]
+
+    def rank(cell: Expr) -> Expr:
+        tests = [call("REGEXP_FULL_MATCH", cell, literal(pattern)) for pattern in (INTEGER, NUMBER)]
+        fitting = case(((test, literal(index)) for index, test in enumerate(tests, 1)), literal(3))
+        return exp.Max(this=case([(_is_present(cell), fitting)], literal(0)))
+
+    ranks = [literal(3) if storage is Storage.TEXT else rank(_field(index)) for index, storage in enumerate(seen)]
+    found = engine.fetch(select(ranks, _cells(layout), limit=1))
+    return [
+        widest(storage, ranked[values[0].as_py() or 0]) for storage, values in zip(seen, found.columns, strict=True)
+    ]
+
+
+def _load_wide(engine: DuckDBEngine, parts: Sequence[Part], columns: Mapping[str, Storage]) -> exp.Table:
+    try:
+        tables = [_arrow_rows(part, columns) for part in parts]
+    except pa.ArrowInvalid as error:
+        raise EngineError(str(error)) from None
+    return engine.register(tables[0] if len(tables) == 1 else pa.concat_tables(tables))
+
+
+def _arrow_rows(part: Part, columns: Mapping[str, Storage]) -> pa.Table:
+    from pyarrow import csv
+
+    layout, types = part.layout, {name: _ARROW_TYPES[storage] for name, storage in columns.items()}
+    rows = csv.read_csv(
+        pa.OSFile(str(layout.file.path)),
+        csv.ReadOptions(
+            column_names=list(map(str, range(len(layout.names)))), skip_rows=layout.skip, block_size=8 * MAX_LINE_BYTES
+        ),
+        csv.ParseOptions(delimiter=layout.delimiter, newlines_in_values=True),
+        csv.ConvertOptions(
+            column_types={str(index): types[name] for name, index in part.fields.items()},
+            null_values=["", *NUMBER_MARKERS],
+        ),
+    )
+
+    def values(name: str) -> pa.ChunkedArray | pa.Array:
+        if name in part.fields:
+            return rows.column(part.fields[name])
+        text = part.constants.get(name)
+        is_missing = text in NUMBER_MARKERS and columns[name] is not Storage.TEXT
+        return pa.repeat(pa.scalar(None if is_missing else text, pa.string()).cast(types[name]), rows.num_rows)
+
+    return pa.Table.from_arrays([values(name) for name in columns], list(columns))

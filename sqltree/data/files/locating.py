@@ -1,0 +1,184 @@
+"""From a path, glob, folder, URL or `-` to plain files on disk, and what kind each is."""
+
+import glob
+import os
+import re
+import shutil
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import IO
+from urllib.parse import unquote, urlsplit
+
+import pyarrow as pa
+
+from sqltree.engines.base import scratch_name
+from sqltree.model.errors import DataError, OptionError, suggest
+
+
+class Format(StrEnum):
+    TEXT = "CSV"
+    JSON = "JSON"
+    WORKBOOK = "workbook"
+    PARQUET = "Parquet"
+    ARROW = "Arrow"
+
+
+_SIGNATURES = {
+    b"PAR1": Format.PARQUET,
+    b"ARROW1\0": Format.ARROW,
+    b"PK\x03\x04": Format.WORKBOOK,
+    b"\xd0\xcf\x11\xe0": Format.WORKBOOK,
+}
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+_DATA_NAME = re.compile(r".*\.(parquet|pq|csv|tsv|psv|tab|jsonl|ndjson|xlsx)(\.(gz|zst|bz2))?", re.IGNORECASE)
+_URL = re.compile(r"([a-z][a-z0-9+]+)://", re.IGNORECASE)
+_PARTITION = re.compile(r"([^=]+)=(.*)")
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    label: str
+    partition: Mapping[str, str | None] = field(default_factory=dict)
+    """The values of the key=value folders between the source's own folder and the file."""
+
+
+def label_of(source: str) -> str:
+    if not _URL.match(source):
+        return "standard input" if source == "-" else source
+    # Passwords and tokens stand before the host and in the query.
+    return re.sub(r"(?<=://).*@", "", re.split(r"[?#](?![^/]*@)", source)[0])
+
+
+def locate(source: str, folder: Path) -> list[File]:
+    """What can be read only once is copied into `folder`."""
+    label = label_of(source)
+    if source == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise OptionError("The source is -, but nothing is piped in. Pipe a file in, or give its path.")
+        return [File(_spooled(sys.stdin.buffer, folder), label)]
+    if _URL.match(source):
+        return [File(_downloaded(source, folder), label)]
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    if source and os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+        return _in_folder(path, label)
+    if source and os.path.exists(path):  # noqa: PTH110
+        if path.is_file():
+            return [File(path, label)]
+        with path.open("rb") as pipe:
+            return [File(_spooled(pipe, folder), label)]
+    return _matching(path, label)
+
+
+def _spooled(stream: IO[bytes], folder: Path) -> Path:
+    path = folder / scratch_name()
+    with path.open("wb") as copy:
+        shutil.copyfileobj(stream, copy, 2**20)
+    return path
+
+
+def _downloaded(url: str, folder: Path) -> Path:
+    from base64 import b64encode
+    from http.client import HTTPException
+    from urllib.request import Request, urlopen
+
+    label = label_of(url)
+    if not url.lower().startswith(("http://", "https://")):
+        raise OptionError(
+            f"Only http and https URLs can be read, not {label}. Download it, or for a database use --db."
+        )
+    try:
+        parts = urlsplit(url)
+        request = Request(parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl())
+        if parts.username:
+            login = unquote(f"{parts.username}:{parts.password or ''}")
+            request.add_unredirected_header("Authorization", f"Basic {b64encode(login.encode()).decode()}")
+        with urlopen(request, timeout=60) as response:
+            path = _spooled(response, folder)
+            if response.length:
+                raise OSError("the download was cut short")
+            return path
+    except (OSError, ValueError, HTTPException) as error:
+        cause = error if isinstance(error, OSError) else "it is not a valid URL, or the answer was broken"
+        raise DataError(f"Cannot fetch {label}: {cause}. Check the URL, or download the file first.") from None
+
+
+def _in_folder(root: Path, label: str) -> list[File]:
+    for log in ("_delta_log", "metadata/version-hint.text"):
+        if (root / log).exists():
+            raise DataError(f"{label} is a Delta or Iceberg table, whose files include old rows. Read it through --db.")
+    paths = [path for path in root.rglob("*") if _is_shown(path, root) and path.is_file()]
+    paths = [path for path in paths if _DATA_NAME.fullmatch(path.name)] or [path for path in paths if not path.suffix]
+    if not paths:
+        raise DataError(
+            f"The folder {label} has no CSV, Parquet or JSON Lines files. Name a file, or a glob like '*.txt'."
+        )
+    return _listed(paths, root)
+
+
+def _is_shown(path: Path, root: Path) -> bool:
+    """Writers keep their own notes under names like _SUCCESS and .part-0.crc."""
+    return not any(part.startswith((".", "_", "~$")) and "=" not in part for part in path.relative_to(root).parts)
+
+
+def _matching(pattern: Path, label: str) -> list[File]:
+    fixed = next((index for index, part in enumerate(pattern.parts) if re.search(r"[*?[]", part)), None)
+    if fixed is not None:
+        paths = [Path(name) for name in glob.glob(str(pattern), recursive=True)]  # noqa: PTH207
+        if paths := [path for path in paths if path.is_file() and path.name != "_SUCCESS"]:
+            return _listed(paths, Path(*pattern.parts[:fixed]))
+    if re.match(r"\s*(select|with)\s", label, re.IGNORECASE):
+        raise OptionError("A SELECT needs the database to run in. Give --db.")
+    if fixed is not None:
+        raise DataError(f"No file matches {label!r}. Check the pattern.")
+    neighbours = sorted(path.name for path in pattern.parent.glob("*.*")) if len(label) < 250 else []
+    hint = suggest(pattern.name, neighbours)
+    raise DataError(
+        f"There is no file {label!r}. {hint if hint.endswith('?') else 'Check the path; a table needs --db.'}"
+    )
+
+
+def _listed(paths: list[Path], root: Path) -> list[File]:
+    def natural(path: Path) -> list[tuple[str, int]]:
+        return [(text, int(digits or -1)) for text, digits in re.findall(r"([^0-9]*)([0-9]*)", str(path))]
+
+    files = []
+    for path in sorted(sorted(paths), key=natural):
+        pairs = [match for part in path.relative_to(root).parts[:-1] if (match := _PARTITION.fullmatch(part))]
+        nulls = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")
+        files.append(
+            File(path, str(path), {unquote(pair[1]): None if pair[2] in nulls else unquote(pair[2]) for pair in pairs})
+        )
+    return files
+
+
+def unpacked(file: File, folder: Path) -> tuple[File, Format]:
+    """The file without its compression, and its format. Both are told by content, since a pipe has no name."""
+    start = _start(file)
+    codec = next((codec for signature, codec in _COMPRESSIONS.items() if start.startswith(signature)), None)
+    if codec:
+        try:
+            with pa.input_stream(file.path, compression=codec) as stream:
+                file = replace(file, path=_spooled(stream, folder))
+        except OSError as error:
+            raise DataError(f"Cannot unpack {file.label}: {error}. Copy or download it again.") from None
+        start = _start(file)
+    if start[8:12] == b"DUCK" or start.startswith(b"SQLite format 3\0"):
+        url = file.label if start[8:12] == b"DUCK" else f"sqlite:///{file.label}"
+        raise OptionError(f"{file.label} is a database. Give a table as the source, and --db {url}.")
+    known = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), Format.TEXT)
+    if known is Format.PARQUET and start[4:5] not in (b"\x15", b"") and not file.label.endswith(".parquet"):
+        known = Format.TEXT  # a header whose first name begins with PAR1
+    return file, Format.JSON if _JSON.match(start) else known
+
+
+def _start(file: File) -> bytes:
+    try:
+        with file.path.open("rb") as stream:
+            return stream.read(256)
+    except OSError as error:
+        raise DataError(f"Cannot read {file.label}: {error.strerror}. Check its permissions.") from None

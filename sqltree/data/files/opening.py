@@ -1,0 +1,80 @@
+"""Files of any format as one source, which notices if they change while it is open."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from sqltree.data.dataset import Source
+from sqltree.data.files.converting import json_as_csv, workbook_as_csv
+from sqltree.data.files.delimited import open_delimited
+from sqltree.data.files.frames import open_frame
+from sqltree.data.files.locating import File, Format, label_of, locate, unpacked
+from sqltree.data.files.parquet import open_parquet
+from sqltree.engines.duckdb import DuckDBEngine
+from sqltree.model.data_options import ReadOptions
+from sqltree.model.errors import DataError, OptionError
+from sqltree.model.messages import progress
+
+
+@contextmanager
+def open_files(engine: DuckDBEngine, source: str, read: ReadOptions) -> Iterator[Source]:
+    label = label_of(source)
+    progress(f"Reading {label}")
+    files = locate(source, engine.folder)
+    own = [file.path.resolve() for file in files if file.path.parent != engine.folder]
+    states = {path: _state(path) for path in own}
+    try:
+        yield replace(_opened(engine, files, label, read), files=tuple(own))
+    except Exception:
+        # Whatever went wrong, counts that no longer add up are the likelier cause.
+        _refuse_changes(states)
+        raise
+    _refuse_changes(states)
+
+
+def _state(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ino
+
+
+def _refuse_changes(states: dict[Path, tuple[int, int, int] | None]) -> None:
+    for path, state in states.items():
+        if _state(path) != state:
+            raise DataError(f"{path} changed while it was being read. Run again once it is complete.") from None
+
+
+def _opened(engine: DuckDBEngine, files: Sequence[File], label: str, read: ReadOptions) -> Source:
+    # Spark leaves a file of no bytes for a partition without rows.
+    files = [file for file in files if file.path.stat().st_size] or files[:1]
+    files, formats = zip(*(unpacked(file, engine.folder) for file in files), strict=True)
+    if len(set(formats)) > 1:
+        kinds = " and ".join(sorted(set(formats)))
+        raise DataError(f"{label} has both {kinds} files. Choose one kind with a glob, such as '*.parquet'.")
+    if read.sheet is not None and formats[0] is not Format.WORKBOOK:
+        raise OptionError(f"--sheet is for workbooks, and {label} is {formats[0]}. Leave it out.")
+    match formats[0]:
+        case Format.PARQUET:
+            return open_parquet(engine, files, label)
+        case Format.ARROW:
+            return open_frame(engine, _arrow_rows(files, label), label)
+        case Format.WORKBOOK:
+            files = [workbook_as_csv(file, read.sheet, engine.folder) for file in files]
+            read = replace(read, delimiter=",", encoding="utf-8")
+        case Format.JSON:
+            files = [json_as_csv(engine, file) for file in files]
+            read = replace(read, delimiter=",", encoding="utf-8", header_line=1)
+    return open_delimited(engine, files, label, read)
+
+
+def _arrow_rows(files: Sequence[File], label: str) -> pa.Table:
+    try:
+        tables = [pa.ipc.open_file(pa.OSFile(str(file.path))).read_all() for file in files]
+        return pa.concat_tables(tables, promote_options="permissive")
+    except pa.ArrowException as error:
+        raise DataError(f"Cannot read {label} as Arrow: {error}. Write it again, or as Parquet.") from None

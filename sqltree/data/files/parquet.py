@@ -1,0 +1,44 @@
+"""Parquet files, which are read where they lie."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from sqltree.data.dataset import Source
+from sqltree.data.files.calls import reader
+from sqltree.data.files.cells import narrowest
+from sqltree.data.files.locating import File
+from sqltree.data.names import check_names
+from sqltree.engines.duckdb import DuckDBEngine
+from sqltree.model.errors import DataError, EngineError
+from sqltree.model.features import Storage
+from sqltree.sql.expressions import Expr, Relation, Type, apply, call, cast, column, literal, named, select
+
+
+def open_parquet(engine: DuckDBEngine, files: Sequence[File], label: str) -> Source:
+    # Without can_have_nan, DuckDB trusts statistics that leave NaN out.
+    paths = [file.path for file in files]
+    relation: Relation = reader("read_parquet", paths, union_by_name=len(files) > 1, can_have_nan=True)
+    try:
+        columns = engine.columns(relation)
+    except EngineError as error:
+        raise DataError(
+            f"Cannot read {label} as Parquet: {error}\nIf it was cut short, write or copy it again."
+        ) from None
+    check_names(columns, label)
+    own = {name.lower() for name in columns}
+    keys = [key for key in dict.fromkeys(key for file in files for key in file.partition) if key.lower() not in own]
+    if keys:
+        relation = select([exp.Star(), *(named(_partition(files, key), key) for key in keys)], relation)
+        columns = engine.columns(relation)
+    return Source(engine, relation, columns, label, row_labels=frozenset({"__index_level_0__"} & columns.keys()))
+
+
+def _partition(files: Sequence[File], key: str) -> Expr:
+    texts = [file.partition.get(key) for file in files]
+    position = apply(exp.Add, cast(column("file_index"), Type.BIGINT), 1)
+    value = call("LIST_EXTRACT", exp.Array(expressions=[literal(text) for text in texts]), position)
+    storage = narrowest([text for text in texts if text is not None], markers=())
+    return cast(
+        value, {Storage.INTEGER: Type.BIGINT, Storage.FLOAT: Type.DOUBLE}.get(storage or Storage.TEXT, Type.TEXT)
+    )

@@ -1,0 +1,106 @@
+"""Which ways of writing numbers and dates fit a sample of a column's values."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+
+from sqltree.model.features import Kind
+from sqltree.model.notation import PLAIN_NUMBER, WITH_OFFSET, NumberFormat
+
+_SYMBOLS = "$€£¥₹%\u2212"
+_SPACES = " \u00a0\u202f"
+_GROUPS = f"'\u2019{_SPACES}"
+
+
+def _number_pattern(decimal: str, group: str) -> re.Pattern[str]:
+    group = f"[{group}{_GROUPS}]"
+    whole = rf"(?:[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}(?!,)|[0-9]+)"
+    digits = rf"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?:inity)?"
+    sign, symbol = "[-+\u2212]", "[$€£¥₹%]"
+    return re.compile(rf"(?:{sign}?(?:{symbol}[{_SPACES}]?)?|{symbol}{sign})(?:{digits})(?:[{_SPACES}]?{symbol})?")
+
+
+NUMBER_PATTERNS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+"""By decimal mark, a number with any grouping, currency or percent sign."""
+
+_CODE = re.compile(r"0[0-9]+(?:\.[0-9]+)?|[0-9]{19,}")
+_MEASURE = re.compile(r"([<>≤≥~]=?\s*)?[-+]?[0-9]+(?:[.,][0-9]+)*\s*([^0-9]{0,12})")
+
+_ISO = re.compile(
+    r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([ T][0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?(Z| UTC|[-+][0-9:]{2,5})?)?"
+)
+_DATE_LIKE = re.compile(
+    r"(?:[0-9]{1,4}|[A-Za-z]{3,9})[-/. ](?:[0-9]{1,2},?|[A-Za-z]{3,9})[-/. ][0-9]{1,4}(?: .*)?"
+    r"|[0-9]{2}[A-Za-z]{3}[0-9]{4}"
+)
+_DAYS = (
+    *(
+        f"{first}{mark}{second}{mark}{year}"
+        for year in ("%Y", "%y")
+        for mark in "/.-"
+        for first, second in (("%d", "%m"), ("%m", "%d"))
+    ),
+    *("%Y/%m/%d", "%Y.%m.%d", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d%b%Y"),
+)
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+DAY_ORDERS = {"dmy": "%m", "mdy": "%d"}
+"""For each order, the field that a date cannot begin with."""
+
+
+def is_code(value: str) -> bool:
+    """Digits that would not survive as a number, such as 00123."""
+    return bool(_CODE.fullmatch(value)) and not (value[0] != "0" and int(value[:20]) < 2**63)
+
+
+def number_format(values: Collection[str], decimal: str) -> str | None:
+    """The text format of values that all fit the pattern for this decimal mark."""
+    if decimal == "." and all(PLAIN_NUMBER.fullmatch(value) for value in values):
+        return None
+    used = set("".join(values))
+    groups = used & set(_GROUPS + ",.".replace(decimal, ""))
+    return str(NumberFormat(decimal, "".join(sorted(groups)), "".join(sorted(used & set(_SYMBOLS)))))
+
+
+def measurement_share(values: Collection[str]) -> float:
+    """The share of values that are numbers, perhaps after a sign like < or before the column's usual unit."""
+    units = Counter(match[2] for value in values if (match := _MEASURE.fullmatch(value)))
+    bare = units.pop("", 0)
+    return (bare + max(units.values(), default=0)) / len(values)
+
+
+def date_formats(values: Sequence[str], wanted: str | None) -> list[tuple[Kind, str | None]]:
+    """The kinds and formats that fit the most values, if that is most of them. `wanted` is an order or a format."""
+    iso = [match for value in values if (match := _ISO.fullmatch(value))]
+    if 2 * len(iso) > len(values) and (wanted is None or wanted in DAY_ORDERS or len(iso) == len(values)):
+        kind = Kind.TIMESTAMP if any(match[1] for match in iso) else Kind.DATE
+        return [(kind, WITH_OFFSET if any(match[2] for match in iso) else None)]
+    sample = values[:: len(values) // 40 + 1]
+    if wanted is not None and wanted not in DAY_ORDERS:
+        candidates = [wanted]
+    elif 2 * sum(bool(_DATE_LIKE.fullmatch(value)) for value in sample) > len(sample):
+        candidates = list(_local_formats(sample, wanted))
+    else:
+        return []
+    fitting = {written: sum(_fits(value, written) for value in sample) for written in candidates}
+    best = [written for written, count in fitting.items() if 2 * count > len(sample) and count == max(fitting.values())]
+    return [(date_kind(written), written) for written in best]
+
+
+def date_kind(written: str) -> Kind:
+    return Kind.TIMESTAMP if re.search("%[HIMS]", written) else Kind.DATE
+
+
+def _local_formats(sample: Sequence[str], order: str | None) -> Iterator[str]:
+    times = _TIMES if any(":" in value for value in sample) else ("",)
+    for day in _DAYS:
+        if order is None or "%m" not in day or not day.startswith(DAY_ORDERS[order]):
+            yield from (day + time for time in times)
+
+
+def _fits(value: str, written: str) -> bool:
+    try:
+        datetime.strptime(value, written)
+    except (ValueError, re.error):
+        return False
+    return True

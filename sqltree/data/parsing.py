@@ -1,0 +1,205 @@
+"""Numbers and dates that are stored as text. A sample proposes a format, and the database checks it on every row."""
+
+import shlex
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Self
+
+from sqlglot import exp
+
+from sqltree.data.counting import Rows, Tally
+from sqltree.data.dataset import Source
+from sqltree.data.formats import (
+    DAY_ORDERS,
+    NUMBER_PATTERNS,
+    date_formats,
+    date_kind,
+    is_code,
+    measurement_share,
+    number_format,
+)
+from sqltree.data.names import listed, names_of
+from sqltree.model.data_options import ReadOptions
+from sqltree.model.errors import OptionError
+from sqltree.model.features import Feature, Kind
+from sqltree.model.notation import LONG_INTEGER, NUMBER_MARKERS, TEXT_MARKER, NumberFormat, trimmed
+from sqltree.sql.expressions import Expr, Type, all_of, any_of, apply, case, cast, column, is_null, negated, one_of
+from sqltree.sql.values import feature_value, trimmed_text
+
+_FEW_LEVELS = 20
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What --na, --decimal and --date-format say about one source."""
+
+    from_text: bool
+    na: Mapping[str | None, Sequence[str]]
+    date_formats: Mapping[str | None, Sequence[str]]
+    decimal: str | None
+    usual_decimal: str | None
+
+    @classmethod
+    def of(cls, source: Source, read: ReadOptions) -> Self:
+        names = names_of(source)
+        formats = names.settings(read.date_format, "--date-format")
+        for written in (written for given in formats.values() for written in given):
+            if written not in DAY_ORDERS and "%" not in written:
+                raise OptionError(f"--date-format cannot be {written!r}. Give dmy, mdy or a format like %d/%m/%Y.")
+        return cls(source.from_text, names.settings(read.na, "--na"), formats, read.decimal, source.decimal)
+
+    def given_markers(self, name: str) -> tuple[str, ...]:
+        given = (*self.na.get(None, ()), *self.na.get(name, ()))
+        return tuple(dict.fromkeys(filter(None, map(trimmed, given)) if self.from_text else given))
+
+    def markers(self, name: str, is_words: bool) -> tuple[str, ...]:
+        """Those to store with the feature. In numbers and dates, the usual ones need no list: they do not parse."""
+        usual = (TEXT_MARKER,) if is_words and self.from_text and name not in self.na else ()
+        return tuple(dict.fromkeys((*usual, *self.given_markers(name))))
+
+    def date_format(self, name: str) -> str | None:
+        return [None, *self.date_formats.get(None, ()), *self.date_formats.get(name, ())][-1]
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """One way to read a column."""
+
+    feature: Feature
+    stray: str | None = None
+    """A value that does not fit."""
+    doubt: str | None = None
+    """Why another way fits as well, and the option that chooses."""
+
+    def problem(self, remedy: str) -> str | None:
+        """`remedy` is a way out besides mending the value and calling it missing."""
+        if self.stray is None:
+            return self.doubt
+        name, kind = self.feature.column, self.feature.kind
+        is_number = kind in (Kind.NUMBER, Kind.INTEGER)
+        noun = "numbers" if is_number else "true or false" if kind is Kind.BOOLEAN else "dates"
+        other = "" if is_number or kind is Kind.BOOLEAN else " --date-format says how dates are written."
+        marker = shlex.quote(f"{name}={self.stray[:60]}")
+        return (
+            f"Column {name!r} should hold {noun}, but has {listed([self.stray])}. "
+            f"Correct that value, or give --na {marker} if it means missing.{other} {remedy}"
+        ).rstrip()
+
+
+Proposer = Callable[[Feature, Counter[str]], list[Parsed]]
+"""From a column and some of its present values to the ways it might be read; none if it is plain text."""
+
+
+def parse_columns(
+    rows: Rows, features: Mapping[str, Feature], samples: Mapping[str, Mapping[str, int]], propose: Proposer
+) -> dict[str, Parsed]:
+    """How to read each column for which a way is proposed, checked against all rows."""
+    parsed, unseen = _attempt(rows, features, samples, propose)
+    # A value beyond the sample may fit a wider format, as 1,234 does after 999.
+    wider = {name: {**samples[name], **strays} for name, strays in unseen.items()}
+    return parsed | _attempt(rows, {name: features[name] for name in wider}, wider, propose)[0]
+
+
+def _attempt(
+    rows: Rows, features: Mapping[str, Feature], samples: Mapping[str, Mapping[str, int]], propose: Proposer
+) -> tuple[dict[str, Parsed], dict[str, dict[str, int]]]:
+    ways = {name: propose(feature, _present(feature, samples[name])) for name, feature in features.items()}
+    checks = {
+        f"{index} {name}": _stray(way.feature)
+        for name, proposed in ways.items()
+        for index, way in enumerate(proposed)
+        if way.stray is None
+    }
+    strays = rows.tallies(checks, most=100)
+    parsed, unseen = {}, {}
+    for name, proposed in ways.items():
+        tallies = [strays.get(f"{index} {name}", Tally()) for index in range(len(proposed))]
+        fitting = [way for way, tally in zip(proposed, tallies, strict=True) if not tally.rows]
+        if fitting:
+            parsed[name] = fitting[0] if len(fitting) == 1 else _between_dates(fitting, samples[name])
+        elif proposed:
+            way, tally = min(zip(proposed, tallies, strict=True), key=lambda pair: pair[1].rows)
+            parsed[name] = replace(way, stray=min(tally.counts))
+            if not tally.counts.keys() <= samples[name].keys():
+                unseen[name] = tally.counts
+    return parsed, unseen
+
+
+def _stray(feature: Feature) -> Expr:
+    """The column's text where it is neither missing nor readable."""
+    stored = column(feature.column)
+    value, text = feature_value(replace(feature, missing_markers=()), stored, feature.storage), trimmed_text(stored)
+    unread = is_null(value)
+    if feature.kind in (Kind.DATE, Kind.TIMESTAMP):
+        # Where four digits are expected, engines take the year 24 at its word.
+        unread = any_of([unread, apply(exp.LT, cast(value, Type.DATE), date(1000, 1, 1))])
+    return case([(all_of([unread, negated(one_of(text, ["", *NUMBER_MARKERS, *feature.missing_markers]))]), text)])
+
+
+def _between_dates(ways: Sequence[Parsed], sample: Mapping[str, int]) -> Parsed:
+    feature = ways[0].feature
+    if "%m" not in str(feature.text_format):
+        return ways[0]
+    doubt = (
+        f"In column {feature.column!r}, a date like {listed(list(_present(feature, sample))[-1:])} may have the day "
+        "or the month first. Give --date-format dmy or --date-format mdy."
+    )
+    return Parsed(feature, doubt=doubt)
+
+
+def _present(feature: Feature, sample: Mapping[str, int]) -> Counter[str]:
+    values: Counter[str] = Counter()
+    for text, count in sorted(sample.items()):
+        values[trimmed(text)] += count
+    for marker in ("", *NUMBER_MARKERS, *feature.missing_markers):
+        del values[marker]
+    return values
+
+
+def are_numbers(values: Counter[str]) -> bool:
+    """Whether a column is meant as numbers, even if some of its values are not."""
+    numbers = [value for value in values if any(pattern.fullmatch(value) for pattern in NUMBER_PATTERNS.values())]
+    if not values or any(map(is_code, numbers)):
+        return False
+    if len(numbers) >= 0.8 * len(values) or sum(values[value] for value in numbers) >= 0.95 * values.total():
+        return True
+    return len(values) > _FEW_LEVELS and measurement_share(values) >= 0.8
+
+
+def as_numbers(feature: Feature, values: Collection[str], conventions: Conventions) -> Parsed:
+    marks = [conventions.decimal] if conventions.decimal else list(NUMBER_PATTERNS)
+    misfits = {mark: [value for value in values if not NUMBER_PATTERNS[mark].fullmatch(value)] for mark in marks}
+    best = [mark for mark in marks if len(misfits[mark]) == min(map(len, misfits.values()))]
+    marked = [value for value in values if "," in value or "." in value]
+    mark = conventions.usual_decimal if marked and conventions.usual_decimal in best else best[0]
+    if misfits[mark]:
+        return Parsed(feature, stray=misfits[mark][0])
+    feature = replace(feature, text_format=number_format(values, mark))
+    if len(best) > 1 and conventions.usual_decimal is None and (unclear := [value for value in marked if "," in value]):
+        doubt = (
+            f"In column {feature.column!r}, the comma in {unclear[0]!r} may mark decimals or thousands. "
+            "Give --decimal , if it marks decimals, or --decimal . if it does not."
+        )
+        return Parsed(feature, doubt=doubt)
+    return Parsed(feature)
+
+
+def as_dates(feature: Feature, values: Collection[str], conventions: Conventions) -> list[Parsed]:
+    wanted = conventions.date_format(feature.column)
+    formats = date_formats(list(values), wanted) if values else []
+    if not formats and feature.column in conventions.date_formats:
+        written = None if wanted in DAY_ORDERS else wanted
+        formats = [(date_kind(written or ""), written)]
+    return [Parsed(replace(feature, kind=kind, text_format=written)) for kind, written in formats]
+
+
+def narrowed(feature: Feature, all_values: Mapping[str, int]) -> Feature:
+    """A column of numbers as one of integers, if that is what it holds."""
+    values = _present(feature, all_values)
+    decimal = NumberFormat.parse(feature.text_format).decimal if feature.text_format else "."
+    digits = max((sum(map(str.isdigit, value)) for value in values), default=0)
+    if set("".join(values)) & {decimal, "e", "E", "n"} or digits > (15 if feature.text_format else 18):
+        return feature
+    return replace(feature, kind=Kind.INTEGER, text_format=LONG_INTEGER if digits > 15 else feature.text_format)

@@ -1,0 +1,99 @@
+"""Which part each column plays, from the options and the schema."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from sqltree.data.columns import Wishes
+from sqltree.data.dataset import Source
+from sqltree.data.hierarchy import Rank, read_hierarchies
+from sqltree.data.names import Names, listed
+from sqltree.data.schema import SchemaField, read_schema
+from sqltree.model.data_options import ColumnOptions, ReadOptions
+from sqltree.model.errors import OptionError
+
+ROW_LABEL = "row labels"
+
+
+@dataclass(frozen=True)
+class Roles:
+    target: str | None
+    candidates: Sequence[str]
+    """The would-be features, in the source's order, each rank after its finest column."""
+    others: Mapping[str, str]
+    """What each of the rest is, or why it is not wanted."""
+    ranks: Mapping[str, Rank]
+    wishes: Wishes
+    fields: Mapping[str, SchemaField]
+
+
+def assign_roles(
+    source: Source,
+    target: str | None,
+    options: ColumnOptions,
+    read: ReadOptions,
+    weights: Mapping[str, str],
+    set_aside: Sequence[str],
+) -> Roles:
+    """`weights` has the column of --weight and of --frequency."""
+    ranks, real = read_hierarchies(source, options.hierarchy), Names(source.columns, source.label)
+    finest = {rank.column for rank in ranks.values()}
+    ordered = [name for own in source.columns for name in (own, *(key for key in ranks if ranks[key].column == own))]
+    names = Names(ordered, source.label) if ranks else real
+    fields = {real.find(field.name, "--schema"): field for field in read_schema(read.schema)} if read.schema else {}
+    target = _schema_class(fields) if target is None else real.find(target, "--target")
+    parts = {real.find(name, "An option"): "set aside" for name in set_aside}
+    for name, part in [*((name, f"the {option[2:]}") for option, name in weights.items()), (target, "the target")]:
+        if name in parts and part == "the target":
+            raise OptionError(f"{name!r} cannot be both the target and {parts[name]}. Name another column for one.")
+        parts |= {} if name is None else {name: part}
+    chosen, excluded = names.select(options.features, "--features"), names.select(options.exclude, "--exclude")
+    named = {name for name, in_full in chosen.items() if in_full}
+    _refuse_conflicts(named, parts, excluded)
+    others = dict.fromkeys(source.row_labels - named, ROW_LABEL)
+    if chosen:
+        wanted = {*chosen, *(name for name, rank in ranks.items() if rank.column in chosen)}
+        others |= {name: "not in --features" for name in ordered if name not in wanted}
+    elif fields:
+        features = {name for name, field in fields.items() if field.is_feature}
+        others |= {name: "no feature in the schema" for name in source.columns if name not in features}
+    others |= dict.fromkeys(excluded, "in --exclude") | parts
+    wishes = _wishes(real, options, fields, finest, named, target)
+    return Roles(target, [name for name in ordered if name not in others], others, ranks, wishes, fields)
+
+
+def _schema_class(fields: Mapping[str, SchemaField]) -> str | None:
+    classes = [name for name, field in fields.items() if field.is_class]
+    if len(classes) > 1:
+        raise OptionError(f"In the schema, {listed(classes)} are neither id nor feature. Name the class with --target.")
+    return classes[0] if classes else None
+
+
+def _refuse_conflicts(named: Collection[str], parts: Mapping[str, str], excluded: Mapping[str, bool]) -> None:
+    for name in sorted(named):
+        if name in parts:
+            raise OptionError(f"{name!r} is {parts[name]}, so it cannot be a feature. Take it out of --features.")
+        if excluded.get(name):
+            raise OptionError(f"{name!r} is in both --features and --exclude. Take it out of one.")
+
+
+def _wishes(
+    names: Names,
+    options: ColumnOptions,
+    fields: Mapping[str, SchemaField],
+    finest: set[str],
+    named: set[str],
+    target: str | None,
+) -> Wishes:
+    categorical = {*names.select(options.categorical, "--categorical"), *finest}
+    numeric = names.select(options.numeric, "--numeric")
+    if both := sorted(categorical & numeric.keys()):
+        raise OptionError(f"{listed(both)} cannot be both a category and --numeric. Choose one.")
+    if target is not None and numeric.get(target):
+        raise OptionError(f"The target {target!r} is read as classes, never as numbers. Take it out of --numeric.")
+    typed = {name: field for name, field in fields.items() if name not in categorical and name not in numeric}
+    return Wishes(
+        categorical=categorical | {name for name, field in typed.items() if field.is_categorical},
+        numeric={*numeric, *(name for name, field in typed.items() if field.is_numeric)},
+        fold_case=names.select(options.fold_case, "--fold-case"),
+        needed=named | {name for name, field in fields.items() if field.is_feature},
+    )

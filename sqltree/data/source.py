@@ -1,0 +1,58 @@
+"""Opening whatever the user names as a source."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from sqltree.data.dataset import Source
+from sqltree.data.files.frames import open_frame
+from sqltree.data.files.opening import open_files
+from sqltree.data.matching import written_columns
+from sqltree.data.tables import open_table
+from sqltree.data.where import filtered
+from sqltree.engines.base import Engine
+from sqltree.engines.connect import connect
+from sqltree.engines.duckdb import DuckDBEngine
+from sqltree.model.data_options import ReadOptions
+from sqltree.model.errors import OptionError
+from sqltree.model.features import Feature
+from sqltree.model.option_spec import flag
+from sqltree.model.run_options import RunOptions
+
+
+@contextmanager
+def open_source(
+    source: object, db: object, read: ReadOptions, run: RunOptions, *, features: Sequence[Feature] = ()
+) -> Iterator[Source]:
+    """A file, glob, folder, URL, `-` or frame; or with `db` a table, view or SELECT. An open Engine is left open.
+
+    `features` are those of the tree that will score the rows: a text file's codes are then kept as written.
+    """
+    with ExitStack() as stack:
+        if db is not None:
+            engine = db if isinstance(db, Engine) else stack.enter_context(connect(db, run))
+            opened = open_table(engine, source)
+        elif isinstance(source, str | os.PathLike):
+            opened = stack.enter_context(open_files(stack.enter_context(DuckDBEngine(run)), os.fspath(source), read))
+        else:
+            opened = open_frame(stack.enter_context(DuckDBEngine(run)), source)
+        _refuse_text_options(opened, read)
+        if opened.as_written and features and (codes := written_columns(opened, features)):
+            opened = opened.as_written(codes)
+        yield _filtered(opened, read, is_table=db is not None)
+
+
+def _filtered(source: Source, read: ReadOptions, is_table: bool) -> Source:
+    result, reread = filtered(source, read, is_table), source.as_written
+    if reread is None or result is source:
+        return result
+    return replace(result, as_written=lambda names: filtered(reread(names), read, is_table))
+
+
+def _refuse_text_options(source: Source, read: ReadOptions) -> None:
+    for option in ("delimiter", "encoding", "header_line", "sheet"):
+        if getattr(read, option) is not None and not source.from_text:
+            raise OptionError(
+                f"{flag(option)} is for text files and workbooks, and {source.label} is neither. Leave it out."
+            )

@@ -1,0 +1,175 @@
+"""From a source and the options to labelled rows with typed features."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from sqltree.data.columns import ID, TOO_MANY_LEVELS, Reading, Wishes, read_columns
+from sqltree.data.counting import Rows
+from sqltree.data.dataset import Dataset, Source
+from sqltree.data.hierarchy import read_rank
+from sqltree.data.names import find_column as find_column
+from sqltree.data.names import listed, names_of
+from sqltree.data.parsing import Conventions
+from sqltree.data.roles import Roles, assign_roles
+from sqltree.data.target import read_target
+from sqltree.data.weights import WEIGHT_COLUMN, read_weights
+from sqltree.model.data_options import ColumnOptions, ReadOptions
+from sqltree.model.errors import DataError, LimitError, OptionError
+from sqltree.model.features import Feature, Kind, Storage
+from sqltree.model.limits import MAX_LEVELS
+from sqltree.model.messages import counted, note, progress
+from sqltree.model.notation import number_level, trimmed
+from sqltree.sql.expressions import Expr, column
+from sqltree.sql.grouping import Grouping
+from sqltree.sql.values import as_text
+
+_MOST_NOTES = 8
+_NOUNS = {
+    Kind.NUMBER: ("number", "numbers"),
+    Kind.INTEGER: ("number", "numbers"),
+    Kind.DATE: ("date", "dates"),
+    Kind.TIMESTAMP: ("date", "dates"),
+    Kind.BOOLEAN: ("boolean", "booleans"),
+    Kind.CATEGORY: ("category", "categories"),
+}
+
+
+def understand(
+    source: Source, target: str | None, columns: ColumnOptions, read: ReadOptions, *, set_aside: Sequence[str] = ()
+) -> Dataset:
+    """`target` may be None if the schema names the class. The columns in `set_aside` are never features."""
+    progress("Looking at the columns")
+    weights = read_weights(source, columns, read)
+    roles = assign_roles(source, target, columns, read, weights.columns, set_aside)
+    if roles.target is None:
+        raise OptionError("Name the column to predict with --target.")
+    source, conventions = with_codes_as_written(source, roles.wishes.categorical), Conventions.of(source, read)
+    labels = read_target(source, roles.target, weights, conventions, roles.wishes)
+    rows = Rows(source.engine, labels.relation, labels.stored_rows)
+    readings = read_features(source, rows, roles, roles.candidates, conventions)
+    _refuse_problems(readings, roles.wishes)
+    used = {name: reading for name, reading in readings.items() if reading.unfit is None}
+    _tell(readings, labels.stored_rows)
+    if not used:
+        raise DataError(
+            f"{source.label} has no column left to predict {roles.target!r} from. "
+            "Name some with --features; `sqltree describe` says why each is not used."
+        )
+    fields = {name: field for name, field in roles.fields.items() if name in used}
+    return Dataset(
+        source=source,
+        relation=labels.relation,
+        target=labels.feature,
+        classes=tuple(labels.class_rows),
+        class_rows=tuple(labels.class_rows.values()),
+        stored_rows=labels.stored_rows,
+        rows_without_target=labels.rows_without_target,
+        features=tuple(reading.feature for reading in used.values()),
+        values={name: reading.value for name, reading in used.items()} | {roles.target: labels.value},
+        levels={name: reading.feature.levels for name, reading in used.items() if not reading.feature.kind.is_ordered},
+        weight=weights.weight,
+        frequency=weights.frequency,
+        weight_column=weights.columns.get("--weight"),
+        frequency_column=weights.columns.get("--frequency"),
+        where=read.where,
+        grids={name: field.grid for name, field in fields.items() if field.grid and used[name].feature.kind.is_ordered},
+        max_segments={name: field.max_segments for name, field in fields.items()},
+    )
+
+
+def most_scans(source: Source, columns: ColumnOptions) -> int:
+    """The most statements over a database's table that `understand` can send. Typed columns mostly need three."""
+
+    def statements(count: int) -> int:
+        values = [column("value")] * count
+        return math.ceil(count / source.engine.shapes.batch_size(Grouping(source.relation, values))) if count else 0
+
+    kinds = Counter(source.columns.values())
+    texts, decimals = kinds[Storage.TEXT], kinds[Storage.DECIMAL]
+    is_chosen = bool(columns.features or columns.categorical or columns.hierarchy)
+    levels = statements(len(source.columns) if is_chosen else texts + kinds[Storage.BOOLEAN]) + is_chosen
+    # Ids and decimals take a look at the first rows and one at all. Dates in text take that first look and two tries.
+    numbers = 2 * statements(kinds[Storage.INTEGER] + decimals) + 2 * statements(decimals)
+    dates = statements(texts) + 2 * statements(2 * texts)
+    is_weighted = bool(columns.weight or columns.frequency or names_of(source).get(WEIGHT_COLUMN))
+    return 1 + bool(columns.fold_case) + levels + numbers + dates + 4 * is_weighted
+
+
+def typed_columns(source: Source, names: Sequence[str], read: ReadOptions) -> dict[str, tuple[Feature, Expr]]:
+    """Each named column with its typed value over the source's relation, for work that has no target."""
+    known = names_of(source)
+    own = {name: known.find(name, "An option") for name in names}
+    wishes, rows = Wishes(needed=set(own.values())), Rows(source.engine, source.relation)
+    readings = read_columns(source, rows, list(own.values()), Conventions.of(source, read), wishes)
+    for reading in readings.values():
+        if reading.problem:
+            raise DataError(reading.problem)
+    return {name: (readings[own[name]].feature, readings[own[name]].value) for name in names}
+
+
+def read_features(
+    source: Source, rows: Rows, roles: Roles, names: Sequence[str], conventions: Conventions
+) -> dict[str, Reading]:
+    """`names` may include ranks of a hierarchy."""
+    own = list(dict.fromkeys(roles.ranks[name].column if name in roles.ranks else name for name in names))
+    readings = read_columns(source, rows, own, conventions, roles.wishes)
+    return {
+        name: read_rank(name, roles.ranks[name], readings[roles.ranks[name].column])
+        if name in roles.ranks
+        else readings[name]
+        for name in names
+    }
+
+
+def with_codes_as_written(source: Source, categorical: Collection[str]) -> Source:
+    """A text file read again where numbers would merge two codes, such as 250.1 and 250.10."""
+    decimals = [name for name in categorical if source.columns[name] is Storage.FLOAT]
+    if source.as_written is None or not decimals:
+        return source
+    written = source.as_written(decimals)
+    tallies = Rows(written.engine, written.relation).tallies({name: as_text(column(name)) for name in decimals})
+    codes = []
+    for name, tally in tallies.items():
+        numbers = [number for text in set(map(trimmed, tally.counts)) if "." in (number := number_level(text) or "")]
+        codes += [name] * (len(set(numbers)) < len(numbers))
+    return written if codes == decimals else source.as_written(codes) if codes else source
+
+
+def _refuse_problems(readings: Mapping[str, Reading], wishes: Wishes) -> None:
+    problems = [(name, reading.problem) for name, reading in readings.items() if reading.problem]
+    if problems:
+        others = [name for name, _ in problems[1:]]
+        more = f"\n{listed(others)} cannot be read either; `sqltree describe` says why." if others else ""
+        raise DataError(f"{problems[0][1]}{more}")
+    for name, reading in readings.items():
+        if reading.unfit == TOO_MANY_LEVELS and name in wishes.needed:
+            raise LimitError(
+                f"{name!r} has more than {MAX_LEVELS:,} levels, which is the limit. "
+                "Take it out of --features, or group its levels with --hierarchy."
+            )
+
+
+def _tell(readings: Mapping[str, Reading], rows: int) -> None:
+    kinds = Counter(_NOUNS[reading.feature.kind] for reading in readings.values() if reading.unfit is None)
+    if kinds:
+        features = ", ".join(counted(count, *nouns) for nouns, count in kinds.most_common())
+        note(f"Read {counted(rows, 'row')}. Features: {features}. `sqltree describe` shows each column.")
+    unfit = defaultdict(list)
+    for name, reading in readings.items():
+        if reading.unfit:
+            unfit[reading.unfit].append(name)
+    for reason, names in unfit.items():
+        note(f"Not used ({reason}): {listed(names)}." + (" To use one, name it in --features." if reason == ID else ""))
+    tell_changes({name: reading for name, reading in readings.items() if reading.unfit is None})
+
+
+def tell_changes(readings: Mapping[str, Reading]) -> None:
+    """Note where a column's values were not taken as they stand."""
+    if marked := [name for name, reading in readings.items() if reading.has_marker]:
+        note(f"NA was read as missing in {listed(marked)}. Where it is a level, give --na COL= to keep it.")
+    notes = [text for reading in readings.values() for text in reading.notes]
+    for text in notes[:_MOST_NOTES]:
+        note(text)
+    if len(notes) > _MOST_NOTES:
+        note(f"There are {counted(len(notes) - _MOST_NOTES, 'more such note')}; `sqltree describe` lists them all.")

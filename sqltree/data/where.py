@@ -1,0 +1,92 @@
+"""--where: the user's condition, parsed and never pasted, over the columns as sqltree understands them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import ParseError, SqlglotError
+
+from sqltree.data.columns import Reading, Wishes, read_columns
+from sqltree.data.counting import Rows
+from sqltree.data.dataset import Source
+from sqltree.data.names import Names, names_of
+from sqltree.data.parsing import Conventions
+from sqltree.model.data_options import ReadOptions
+from sqltree.model.errors import DataError, EngineError, OptionError
+from sqltree.model.features import Kind, Storage
+from sqltree.sql.expressions import Expr, apply, column, grouped, literal, select
+
+_CHANGES = (exp.DML, exp.DDL, exp.Into, exp.Drop, exp.Command, exp.Lock)
+
+
+def parse_reading(text: str, dialect: str, what: str) -> Expr:
+    """One piece of the user's SQL that changes nothing."""
+    try:
+        parsed = [part for part in sqlglot.parse(text, read=dialect) if part and not isinstance(part, exp.Semicolon)]
+    except (SqlglotError, RecursionError) as error:
+        near = f" near {error.errors[0]['highlight']!r}" if isinstance(error, ParseError) and error.errors else ""
+        raise OptionError(
+            f"{what} {text!r} is not valid SQL{near}. Put text in single quotes, and odd column names in double quotes."
+        ) from None
+    if len(parsed) != 1 or parsed[0].find(*_CHANGES):
+        raise OptionError(f"{what} must be one piece of SQL that only reads, and {text!r} is not.")
+    return parsed[0]
+
+
+def filtered(source: Source, read: ReadOptions, is_table: bool) -> Source:
+    """In a database's table the condition means what it does there. Elsewhere it sees the typed values."""
+    if read.where is None:
+        return source
+    condition = exp.Paren(this=parse_reading(read.where, source.engine.dialect, "--where"))
+    if not isinstance(condition.this, exp.Condition):
+        raise OptionError(f'--where needs a condition such as "age > 60", not {read.where!r}.')
+    names = names_of(source)
+    mentions = [
+        (mention, _column_of(mention, names))
+        for mention in condition.find_all(exp.Column)
+        if mention.find_ancestor(exp.Select) is None
+    ]
+    readings = {} if is_table else _readings(source, {name for _, name in mentions}, read)
+    for mention, name in mentions:
+        mention.replace(grouped(_value(mention, readings[name])).copy() if name in readings else column(name))
+    relation = select([exp.Star()], source.relation, where=condition)
+    try:
+        source.engine.fetch(select([literal(1)], relation, limit=0 if is_table else 1))
+    except EngineError as error:
+        raise OptionError(f"--where {read.where!r} cannot be applied: {str(error).splitlines()[0]}") from None
+    return replace(source, relation=relation)
+
+
+def _column_of(mention: exp.Column, names: Names) -> str:
+    """An unquoted Implant.Date parses as a table's column."""
+    dotted = ".".join(part.name for part in mention.parts)
+    found = names.get(dotted) or names.get(mention.name)
+    if found is None:
+        raise OptionError(
+            f"--where names {dotted!r}, which is no column. {names.hint(dotted)} Text needs single quotes."
+        )
+    return found
+
+
+def _readings(source: Source, names: set[str], read: ReadOptions) -> Mapping[str, Reading]:
+    typed = sorted(name for name in names if source.columns[name] is not Storage.OTHER)
+    rows = Rows(source.engine, source.relation)
+    return read_columns(source, rows, typed, Conventions.of(source, read), Wishes(needed=names))
+
+
+def _value(mention: exp.Column, reading: Reading) -> Expr:
+    """The column's value for this comparison, whose text is respelled as the column's was."""
+    feature, comparison = reading.feature, mention.parent
+    others = list(comparison.iter_expressions()) if isinstance(comparison, exp.Predicate) else []
+    texts = [other for other in others if other.is_string]
+    is_pattern = isinstance(comparison, exp.Like | exp.ILike)
+    if reading.problem or (is_pattern and feature.storage is Storage.TEXT):
+        # Matching a column as text is the way to leave out the rows that keep it from being read.
+        if is_pattern or (texts and isinstance(comparison, exp.EQ | exp.NEQ | exp.In)):
+            return column(feature.column)
+        raise DataError(str(reading.problem))
+    spellings = dict(feature.spellings)
+    for text in texts:
+        text.set("this", text.name.lower() if feature.kind is Kind.BOOLEAN else spellings.get(text.name, text.name))
+    return apply(exp.EQ, reading.value, "true") if feature.kind is Kind.BOOLEAN and not texts else reading.value

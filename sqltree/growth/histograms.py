@@ -103,6 +103,8 @@ def _linear_cell(value: Expr, histogram: Histogram, opened: Flags) -> Expr:
 
 
 def _replaced(histogram: Histogram, opened: Flags, finer: Histogram) -> Histogram:
-    kept = [(histogram.low[cell], histogram.high[cell], histogram.rows[cell]) for cell in np.flatnonzero(~opened).tolist()]
+    kept = [
+        (histogram.low[cell], histogram.high[cell], histogram.rows[cell]) for cell in np.flatnonzero(~opened).tolist()
+    ]
     low, high, rows = zip(*sorted([*kept, *zip(finer.low, finer.high, finer.rows, strict=True)]), strict=True)
     return Histogram(np.array(rows), low, high)

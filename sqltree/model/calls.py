@@ -50,4 +50,5 @@ def called(probabilities: Sequence[float], costs: Sequence[float], positive: int
         if probabilities[positive] >= cutoff:
             return positive
         candidates.remove(positive)
-    return max(candidates, key=lambda index: round(probabilities[index] * costs[index], 12))
+    # Rounded so that equal shares tie, in a way that the scoring SQL can repeat bit for bit.
+    return max(candidates, key=lambda index: math.floor(probabilities[index] * costs[index] * 1e12 + 0.5))

@@ -1,0 +1,30 @@
+from typing import Any
+
+import click
+
+import sqltree
+from sqltree_cli.options import db_option, example, options_of, source_argument, store_options
+from sqltree_cli.terminal import print_result
+
+
+@click.command(
+    "fit",
+    epilog=example(
+        "sqltree fit patients.csv --target died --exclude id --max-depth 4",
+        "sqltree fit clinic.patients --db postgresql://host/clinic --target died",
+    ),
+)
+@source_argument
+@click.option("--target", metavar="COL", help="The column to predict. Required, unless --schema names it.")
+@db_option
+@store_options
+@click.option("--name", metavar="NAME", help="Store the tree as the next version of this name. Default: the target's.")
+@options_of(sqltree.ColumnOptions, sqltree.GrowthOptions, sqltree.ReadOptions, sqltree.RunOptions)
+def command(source: str, **options: Any) -> None:
+    """Grow a tree, print it and store it.
+
+    SOURCE is a file, a glob, a folder or - for stdin; with --db, a table, a view or a SELECT.
+    """
+    tree = sqltree.fit(source, save=True, **options)
+    print_result(str(tree))
+    click.echo(sqltree.printable(f"Stored as {tree.name!r}, version {tree.version}."), err=True)

@@ -1,0 +1,25 @@
+from typing import Any
+
+import click
+
+import sqltree
+from sqltree_cli.options import db_option, example, format_option, options_of, tree_options
+from sqltree_cli.terminal import print_result
+
+
+@click.command("show", epilog=example("sqltree show --format rules", "sqltree show --name died --node 3"))
+@format_option("text", "c45", "table", "csv", "rules", "importance", "json")
+@click.option("--node", type=int, metavar="ID", help="One node: its counts, its runner-up splits, and why it stopped.")
+@click.option("--member", metavar="CLASS", help="Which class's tree, in a one-vs-rest model.")
+@click.option("--depth", type=int, metavar="N", help="Show only this many levels.")
+@click.option("--all", is_flag=True, help="Show every node, however many.")
+@click.option("--out", metavar="FILE", help="Write to a file, in the format that its name implies.")
+@click.option("--replace", is_flag=True, help="Let --out replace a file that sqltree did not write.")
+@db_option
+@tree_options
+@options_of(sqltree.RunOptions, only=("dialect", "show_sql"))
+def command(**options: Any) -> None:
+    """Print or draw a stored tree."""
+    text = sqltree.show(**options)
+    if options["out"] is None:
+        print_result(text)

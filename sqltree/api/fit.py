@@ -1,0 +1,54 @@
+"""Growing a tree."""
+
+from typing import Any
+
+from sqltree.analysis.leaks import giveaways
+from sqltree.api.tree import Tree
+from sqltree.data.source import open_source
+from sqltree.data.understand import understand
+from sqltree.growth.training import train
+from sqltree.model.data_options import ColumnOptions, ReadOptions
+from sqltree.model.growth_options import GrowthOptions
+from sqltree.model.messages import note, progress
+from sqltree.model.option_spec import refuse_unknown
+from sqltree.model.run_options import RunOptions
+from sqltree.store.location import check_writable, save_or_rescue
+from sqltree.store.store import check_name
+
+
+def fit(
+    source: object,
+    target: str | None = None,
+    *,
+    db: object = None,
+    save: bool = False,
+    store: object = None,
+    store_schema: str | None = None,
+    name: str | None = None,
+    **options: Any,
+) -> Tree:
+    """Grow a tree that predicts `target`. The options are those of `sqltree fit`, in snake_case.
+
+    The tree is also stored if `save` is true or any of `store`, `store_schema` and `name` is given.
+    """
+    refuse_unknown(options, ReadOptions, ColumnOptions, GrowthOptions, RunOptions)
+    read, columns = ReadOptions.of(options), ColumnOptions.of(options)
+    growth, run = GrowthOptions.of(options), RunOptions.of(options)
+    save = save or any(given is not None for given in (store, store_schema, name))
+    if name is not None:
+        check_name(name)
+    if save:
+        check_writable(store, db, store_schema, run)
+    progress("reading the source")
+    with open_source(source, db, read, run) as opened:
+        model = train(understand(opened, target, columns, read), growth)
+    for feature, share in giveaways(model).items():
+        note(
+            f"{feature!r} alone explains {share:.0%} of {model.target.name!r} and all but gives it away. "
+            "If it is known only after the outcome, leave it out with --exclude."
+        )
+    if not save:
+        return Tree(model)
+    progress("storing the tree")
+    stored = save_or_rescue(model, name or model.target.name, store, db, store_schema, run)
+    return Tree(model, stored.name, stored.version)

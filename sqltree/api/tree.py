@@ -1,0 +1,124 @@
+"""The Tree facade, and getting one back from a store."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+import sqltree
+from sqltree.model.errors import OptionError
+from sqltree.model.limits import MAX_DEPTH
+from sqltree.model.option_spec import refuse_unknown
+from sqltree.model.run_options import RunOptions
+from sqltree.model.tree import Model
+from sqltree.report.formats import OWN_OUTPUT, format_for, shown
+from sqltree.scoring.output import write_file
+from sqltree.store.layout import NODE_CLASSES, NODES
+from sqltree.store.location import open_store
+from sqltree.store.tables import tables_of
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A grown tree. `name` and `version` are None unless it was stored when grown, or loaded."""
+
+    model: Model
+    name: str | None = None
+    version: int | None = None
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.model.classes
+
+    @property
+    def importance(self) -> dict[str, float]:
+        """Each used feature's share of the information gained, largest first."""
+        return dict(self.model.importance)
+
+    @property
+    def nodes(self) -> pa.Table:
+        """The rows of `sqltree_nodes`."""
+        return tables_of(self.model, self.name, self.version, None)[NODES]
+
+    @property
+    def node_classes(self) -> pa.Table:
+        """The rows of `sqltree_node_classes`."""
+        return tables_of(self.model, self.name, self.version, None)[NODE_CLASSES]
+
+    def show(
+        self,
+        format: str | None = None,
+        *,
+        node: int | None = None,
+        member: str | None = None,
+        depth: int | None = None,
+        all: bool = False,
+        out: str | Path | None = None,
+        replace: bool = False,
+    ) -> str:
+        """The tree in one of the formats of `sqltree show`, written to `out` as well if that is given."""
+        if depth is not None and (all or depth < 0):
+            raise OptionError("--depth takes a number from 0 up, and cannot stand beside --all.")
+        depth = MAX_DEPTH + 1 if all or (out is not None and depth is None) else depth
+        text = shown(self.model, format_for(format, out), node, member, depth)
+        if out is not None:
+            write_file(out, f"{text}\n".encode(), replace=replace, form=OWN_OUTPUT)
+        return text
+
+    def predict(self, source: object, **options: Any) -> Any:
+        """As `sqltree.predict`."""
+        return sqltree.predict(source, tree=self, **options)
+
+    def export(self, table: str, dialect: str | None = None, **options: Any) -> str:
+        """As `sqltree.export`: the SELECT that scores the rows of a table."""
+        return sqltree.export(table, tree=self, dialect=dialect, **options)
+
+    to_sql = export
+
+    def evaluate(self, source: object, **options: Any) -> Any:
+        """As `sqltree.evaluate`."""
+        return sqltree.evaluate(source, tree=self, **options)
+
+    def drift(self, source: object, **options: Any) -> Any:
+        """As `sqltree.drift`."""
+        return sqltree.drift(source, tree=self, **options)
+
+    def save(
+        self,
+        store: object = None,
+        name: str | None = None,
+        *,
+        db: object = None,
+        store_schema: str | None = None,
+        **options: Any,
+    ) -> int:
+        """Store the tree as the next version of `name`, by default its own or its target's. Returns the version."""
+        refuse_unknown(options, RunOptions)
+        with open_store(store, db, store_schema, RunOptions.of(options), writing=True) as opened:
+            return opened.save(self.model, (self.name or self.model.target.name) if name is None else name)
+
+    def __repr__(self) -> str:
+        return self.show()
+
+
+def load(
+    store: object = None,
+    name: str | None = None,
+    tree_version: int | None = None,
+    *,
+    db: object = None,
+    store_schema: str | None = None,
+    **options: Any,
+) -> Tree:
+    """A stored tree: by default the newest version of the name that was saved last."""
+    refuse_unknown(options, RunOptions)
+    with open_store(store, db, store_schema, RunOptions.of(options), writing=False) as opened:
+        stored = opened.load(name, tree_version)
+    return Tree(stored.model, stored.name, stored.version)
+
+
+def show(format: str | None = None, **options: Any) -> str:
+    """A stored tree, as `load(...).show(...)` would give it."""
+    showing = {key: options.pop(key) for key in ("node", "member", "depth", "all", "out", "replace") if key in options}
+    return load(**options).show(format, **showing)

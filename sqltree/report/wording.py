@@ -1,0 +1,51 @@
+"""Figures and reasons in the words that every form of a tree shares."""
+
+from sqltree.model.branches import merged
+from sqltree.model.messages import counted
+from sqltree.model.tree import Member, Model, Node, Stop
+
+
+def percent(share: float) -> str:
+    """One decimal, or as many more as keep a rare or a near-certain outcome from reading as 0% or 100%."""
+    decimals = next((places for places in (1, 2, 3, 4) if min(share, 1 - share) * 100 >= 10.0 ** (1 - places) / 2), 4)
+    return f"{share:.{1 if share in (0, 1) else decimals}%}"
+
+
+def leads_with_risk(model: Model, member: Member) -> bool:
+    """Whether one class is the outcome. If not, a node is summed up by its most probable class."""
+    return len(member.classes) == 2 or model.options.positive is not None or model.options.cutoff is not None
+
+
+def confidence(member: Member, node: Node) -> float:
+    """The probability of the class that the node calls."""
+    return node.probabilities[member.classes.index(node.prediction)]
+
+
+def conditions(member: Member, node: Node, most_levels: int | None = None) -> list[str]:
+    return [branch.rule(most_levels) for branch in merged(member.branches_to(node))] or ["all rows"]
+
+
+def class_counts(member: Member, node: Node) -> str:
+    pairs = sorted(zip(member.classes, node.rows, strict=True), key=lambda pair: -pair[1])
+    return ", ".join(f"{label} {rows:,}" for label, rows in pairs if rows or len(pairs) == 2)
+
+
+def why_stopped(model: Model, node: Node) -> str:
+    options = model.options
+    best = f" ({node.runners_up[0].rule})" if node.runners_up else ""
+    reasons: dict[str | None, str] = {
+        Stop.PURE: "all its rows are of one class",
+        Stop.DEPTH: f"it is at the depth limit (--max-depth {options.max_depth})",
+        Stop.REAL_DEPTH: f"it is at the real-depth limit (--max-real-depth {options.max_real_depth})",
+        Stop.FEW_ROWS: f"{counted(node.row_count, 'row')} cannot fill two branches of --min-leaf {options.min_leaf}",
+        Stop.NO_CANDIDATE: f"no feature divides its rows into branches of at least {counted(options.min_leaf, 'row')}",
+        Stop.LOW_GAIN: f"the best split{best} gains less than --min-gain {options.min_gain:g}",
+        Stop.CHANCE: f"the best split{best} is no better than chance would give (--no-search-cost --no-prune allow it)",
+        Stop.PRUNED: f"the best split{best} was pruned as too weak for the search it took (--no-prune keeps it)",
+    }
+    return reasons.get(node.stop_reason, str(node.stop_reason))
+
+
+def shape(member: Member) -> str:
+    leaves = member.leaves
+    return f"{counted(len(leaves), 'leaf', 'leaves')}, depth {max(leaf.depth for leaf in leaves)}"

@@ -1,0 +1,46 @@
+"""Seeded tables, and ways to compare the trees grown on them."""
+
+import numpy as np
+import pyarrow as pa
+
+
+def random_table(seed, rows=120, classes=2, decimals=1):
+    """Numbers, whole numbers and categories, with gaps that say something about the class."""
+    random = np.random.default_rng(seed)
+    a, b, k = (
+        random.normal(size=rows).round(decimals),
+        random.lognormal(size=rows).round(decimals),
+        random.poisson(3, rows),
+    )
+    colour, size = random.integers(5, size=rows), random.integers(3, size=rows)
+    gaps = random.random((3, rows)) < [[0.15], [0.3], [0.1]]
+    signal = 1.2 * a + (b > 1) + 1.5 * (colour % 2) + gaps[1] - 0.3 * k + random.normal(size=rows)
+    y = np.searchsorted(np.quantile(signal, np.arange(1, classes) / (classes - 0.6)), signal)
+    return pa.table(
+        {
+            "a": pa.array(a, mask=gaps[0]),
+            "b": pa.array(b, mask=gaps[1]),
+            "colour": pa.array([f"colour {index}" for index in colour], mask=gaps[2]),
+            "k": k,
+            "size": [("S", "M", "L")[index] for index in size],
+            "y": [f"class {index}" for index in y],
+        }
+    )
+
+
+def nested(member, node=None):
+    """A tree in the form that the naive one has."""
+    node = node or member.root
+    children = member.children[node.node_id]
+    counts = {label: rows for label, rows in zip(member.classes, node.rows, strict=True) if rows}
+    cuts = tuple(child.branch.upper for child in children if child.branch.upper is not None)
+    return counts, node.split_feature, cuts, [nested(member, child) for child in children]
+
+
+def outline_of(tree):
+    """Everything about a tree's nodes but their runner-ups."""
+    return [
+        (node.node_id, node.path, node.branch, node.rows, node.prediction, node.stop_reason)
+        for member in tree.model.members
+        for node in member.nodes
+    ]

@@ -2,8 +2,9 @@
 
 import json
 import re
+from itertools import pairwise
 
-from sqlglot import exp
+from sqlglot import TokenType, exp, tokenize
 
 from sqltree.engines.base import scratch_name
 from sqltree.model.messages import counted, printable
@@ -11,17 +12,20 @@ from sqltree.model.tree import Model
 from sqltree.scoring.columns import Scoring
 from sqltree.scoring.output import SIGNATURE
 from sqltree.scoring.queries import scored_table
-from sqltree.sql.expressions import table
+from sqltree.sql.expressions import Expr, table
 from sqltree.sql.render import render
+
+_LINE_WIDTH = 120
+_CONTINUING = (TokenType.THEN, TokenType.AND, TokenType.EXCEPT)
 
 
 def as_select(model: Model, scoring: Scoring, source: exp.Table, dialect: str) -> str:
-    return _heading(model) + render(scored_table(scoring, source, dialect), dialect, pretty=True)
+    return _heading(model) + _laid_out(scored_table(scoring, source, dialect), dialect)
 
 
 def as_view(model: Model, scoring: Scoring, source: exp.Table, dialect: str, view: exp.Table) -> str:
     statement = exp.Create(this=view, kind="VIEW", expression=scored_table(scoring, source, dialect))
-    return _heading(model) + render(statement, dialect, pretty=True)
+    return _heading(model) + _laid_out(statement, dialect)
 
 
 def as_dbt_model(model: Model, scoring: Scoring, source: exp.Table, dialect: str) -> str:
@@ -32,6 +36,25 @@ def as_dbt_model(model: Model, scoring: Scoring, source: exp.Table, dialect: str
     text = re.sub(r"[{\r]", lambda found: f"{{{{ {found[0]!r} }}}}", text)
     names = ", ".join(json.dumps(part.name, ensure_ascii=False) for part in source.parts[-2:])
     return text.replace(render(stand_in, dialect), f"{{{{ {'source' if source.db else 'ref'}({names}) }}}}")
+
+
+def _laid_out(statement: Expr, dialect: str) -> str:
+    """sqlglot breaks the line before every THEN and AND. Where there is room, one rule a line reads better."""
+    text = render(statement, dialect, pretty=True)
+    tokens = tokenize(text, dialect)
+    breaks = [
+        (before.end + 1, token) for before, token in pairwise(tokens) if "\n" in text[before.end + 1 : token.start]
+    ]
+    lines = [text[: breaks[0][0]]]
+    for (start, token), stop in zip(breaks, [*(start for start, _ in breaks[1:]), len(text)], strict=True):
+        words = text[token.start : stop]
+        if token.token_type not in _CONTINUING:
+            lines.append(text[start:stop])
+        elif len(lines[-1]) + len(words) < _LINE_WIDTH:
+            lines[-1] += f" {words}"
+        else:
+            lines.append(f"{text[start : token.start]}  {words}")
+    return "".join(lines)
 
 
 def _heading(model: Model) -> str:

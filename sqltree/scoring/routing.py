@@ -1,6 +1,6 @@
 """The node at which each row stops, as one SQL expression, and what the model says of a row that stops there."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import pairwise
 from operator import add
@@ -11,13 +11,19 @@ from sqltree.model.branches import Branch, BranchKind
 from sqltree.model.calls import called, class_costs
 from sqltree.model.tree import Member, Model, Node
 from sqltree.sql.conditions import branch_condition, path_condition
-from sqltree.sql.expressions import Expr, case, is_null, literal, negated
+from sqltree.sql.expressions import Expr, case, literal, negated
 
 Whens = list[tuple[Expr, Expr]]
+Condition = Callable[[Branch], Expr]
 
 
 def node_id_expression(member: Member, values: Mapping[str, Expr]) -> Expr:
-    """Tests each row only along its own path. `values` are repeated in it, so they are best plain columns.
+    """`values` are repeated in it, so they are best plain columns."""
+    return node_id_by(member, _conditions_on(values))
+
+
+def node_id_by(member: Member, condition: Condition) -> Expr:
+    """Tests each row only along its own path.
 
     Engines limit how deep CASE may nest. So the most deeply nested child of each node goes on in its parent's CASE,
     after the WHENs of its siblings, and a tree needs 2^n leaves to nest n deep, however long its paths are.
@@ -32,10 +38,10 @@ def node_id_expression(member: Member, values: Mapping[str, Expr]) -> Expr:
         *siblings, last = sorted(children, key=lambda child: (built[child.node_id][2], child.row_count))
         whens, otherwise, nesting = built.pop(last.node_id)
         if can_stop_at(member, node):
-            whens.append((_takes_no_branch(member, node, last, values), literal(node.node_id)))
+            whens.append((_takes_no_branch(member, node, last, condition), literal(node.node_id)))
         for sibling in siblings:
             inner_whens, inner_otherwise, inner_nesting = built.pop(sibling.node_id)
-            whens.append((_condition(_branch(sibling), values), case(reversed(inner_whens), inner_otherwise)))
+            whens.append((condition(_branch(sibling)), case(reversed(inner_whens), inner_otherwise)))
             nesting = max(nesting, inner_nesting + 1)
         built[node.node_id] = whens, otherwise, nesting
     whens, otherwise, _ = built[member.root.node_id]
@@ -46,7 +52,7 @@ def node_id_as_rules(member: Member, values: Mapping[str, Expr]) -> Expr:
     """The same node for people to read: one WHEN for each leaf, then the inner nodes from the deepest up."""
     inner = [node for node in reversed(member.nodes[1:]) if can_stop_at(member, node)]
     whens = [
-        (path_condition(member.branches_to(node), lambda branch: _condition(branch, values)), literal(node.node_id))
+        (path_condition(member.branches_to(node), _conditions_on(values)), literal(node.node_id))
         for node in (*member.leaves, *inner)
         if node is not member.root
     ]
@@ -70,15 +76,15 @@ def _take_all_present(branches: list[Branch]) -> bool:
     return any(listed.issuperset(branch.levels) for branch in others)
 
 
-def _takes_no_branch(member: Member, node: Node, last: Node, values: Mapping[str, Expr]) -> Expr:
+def _takes_no_branch(member: Member, node: Node, last: Node, condition: Condition) -> Expr:
     """For the rows that none of the siblings of `last` has taken."""
     if _take_all_present([_branch(child) for child in member.children[node.node_id]]):
-        return is_null(values[_branch(last).feature])
-    return negated(exp.Coalesce(this=_condition(_branch(last), values), expressions=[exp.false()]))
+        return condition(Branch(_branch(last).feature, BranchKind.MISSING))
+    return negated(exp.Coalesce(this=condition(_branch(last)), expressions=[exp.false()]))
 
 
-def _condition(branch: Branch, values: Mapping[str, Expr]) -> Expr:
-    return branch_condition(branch, values[branch.feature])
+def _conditions_on(values: Mapping[str, Expr]) -> Condition:
+    return lambda branch: branch_condition(branch, values[branch.feature])
 
 
 def _branch(child: Node) -> Branch:

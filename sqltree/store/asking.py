@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from sqltree.model.errors import EngineError, OptionError
 from sqltree.sql.expressions import Expr, name
+from sqltree.sql.render import as_written
 from sqltree.store.layout import TABLES, is_stored_table
 from sqltree.store.store import Store
 
@@ -37,4 +38,4 @@ def _parsed(text: str, dialect: str) -> Expr:
     statements = [statement for statement in parsed if statement and not isinstance(statement, exp.Semicolon)]
     if len(statements) != 1 or not isinstance(statements[0], _READING) or statements[0].find(*_WRITING):
         raise OptionError(f"`query` only reads, one statement at a time, so it will not run {text!r}. Give one SELECT.")
-    return statements[0]
+    return as_written(statements[0])

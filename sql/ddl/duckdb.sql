@@ -1,0 +1,125 @@
+-- The stored tables, format 1, as sqltree creates them. See docs/stored-tables.md.
+
+CREATE TABLE IF NOT EXISTS "sqltree_nodes" (
+  "tree_name" TEXT,
+  "tree_version" BIGINT,
+  "tree_id" TEXT,
+  "member" BIGINT,
+  "node_id" BIGINT,
+  "parent_id" BIGINT,
+  "path" TEXT,
+  "depth" BIGINT,
+  "real_depth" BIGINT,
+  "is_leaf" BOOLEAN,
+  "rule" TEXT,
+  "row_count" BIGINT,
+  "weight" DOUBLE,
+  "risk" DOUBLE,
+  "prediction" TEXT,
+  "split_feature" TEXT,
+  "gain" DOUBLE,
+  "statistic" DOUBLE,
+  "stop_reason" TEXT,
+  "branch_feature" TEXT,
+  "branch_kind" TEXT,
+  "lower_bound" DOUBLE,
+  "upper_bound" DOUBLE,
+  "lower_exact" TEXT,
+  "upper_exact" TEXT,
+  "full_rule" TEXT
+);
+
+CREATE TABLE IF NOT EXISTS "sqltree_node_classes" (
+  "tree_name" TEXT,
+  "tree_version" BIGINT,
+  "tree_id" TEXT,
+  "member" BIGINT,
+  "node_id" BIGINT,
+  "class_index" BIGINT,
+  "class_label" TEXT,
+  "is_positive" BOOLEAN,
+  "row_count" BIGINT,
+  "weight" DOUBLE,
+  "probability" DOUBLE
+);
+
+CREATE TABLE IF NOT EXISTS "sqltree_branch_levels" (
+  "tree_name" TEXT,
+  "tree_version" BIGINT,
+  "tree_id" TEXT,
+  "member" BIGINT,
+  "node_id" BIGINT,
+  "level_index" BIGINT,
+  "level" TEXT
+);
+
+CREATE TABLE IF NOT EXISTS "sqltree_runners_up" (
+  "tree_name" TEXT,
+  "tree_version" BIGINT,
+  "tree_id" TEXT,
+  "member" BIGINT,
+  "node_id" BIGINT,
+  "place" BIGINT,
+  "feature" TEXT,
+  "rule" TEXT,
+  "gain" DOUBLE,
+  "statistic" DOUBLE
+);
+
+CREATE TABLE IF NOT EXISTS "sqltree_features" (
+  "tree_name" TEXT,
+  "tree_version" BIGINT,
+  "tree_id" TEXT,
+  "feature_index" BIGINT,
+  "feature" TEXT,
+  "is_target" BOOLEAN,
+  "kind" TEXT,
+  "importance" DOUBLE,
+  "missing_rows" BIGINT,
+  "source_column" TEXT,
+  "storage" TEXT,
+  "from_text" BOOLEAN,
+  "text_format" TEXT
+);
+
+CREATE TABLE IF NOT EXISTS "sqltree_feature_values" (
+  "tree_name" TEXT,
+  "tree_version" BIGINT,
+  "tree_id" TEXT,
+  "feature" TEXT,
+  "purpose" TEXT,
+  "value_index" BIGINT,
+  "value" TEXT,
+  "maps_to" TEXT
+);
+
+CREATE TABLE IF NOT EXISTS "sqltree_options" (
+  "tree_name" TEXT,
+  "tree_version" BIGINT,
+  "tree_id" TEXT,
+  "option_name" TEXT,
+  "value_index" BIGINT,
+  "value" TEXT
+);
+
+CREATE TABLE IF NOT EXISTS "sqltree_trees" (
+  "tree_name" TEXT,
+  "tree_version" BIGINT,
+  "tree_id" TEXT,
+  "save_number" BIGINT,
+  "format_version" BIGINT,
+  "created_at" TIMESTAMP,
+  "target" TEXT,
+  "positive_class" TEXT,
+  "member_count" BIGINT,
+  "leaf_count" BIGINT,
+  "depth" BIGINT,
+  "rows_used" BIGINT,
+  "rows_without_target" BIGINT,
+  "source" TEXT,
+  "source_filter" TEXT,
+  "weight_column" TEXT,
+  "frequency_column" TEXT,
+  "options" TEXT,
+  PRIMARY KEY ("save_number")
+);

@@ -1,0 +1,304 @@
+-- The stored tables, format 1, as sqltree creates them. See docs/stored-tables.md.
+
+CREATE TABLE IF NOT EXISTS `sqltree_nodes_rows` (
+  `tree_name` STRING,
+  `tree_version` BIGINT,
+  `tree_id` STRING,
+  `member` BIGINT,
+  `node_id` BIGINT,
+  `parent_id` BIGINT,
+  `path` STRING,
+  `depth` BIGINT,
+  `real_depth` BIGINT,
+  `is_leaf` BOOLEAN,
+  `rule` STRING,
+  `row_count` BIGINT,
+  `weight` DOUBLE,
+  `risk` DOUBLE,
+  `prediction` STRING,
+  `split_feature` STRING,
+  `gain` DOUBLE,
+  `statistic` DOUBLE,
+  `stop_reason` STRING,
+  `branch_feature` STRING,
+  `branch_kind` STRING,
+  `lower_bound` DOUBLE,
+  `upper_bound` DOUBLE,
+  `lower_exact` STRING,
+  `upper_exact` STRING,
+  `full_rule` STRING
+);
+
+CREATE TABLE IF NOT EXISTS `sqltree_node_classes_rows` (
+  `tree_name` STRING,
+  `tree_version` BIGINT,
+  `tree_id` STRING,
+  `member` BIGINT,
+  `node_id` BIGINT,
+  `class_index` BIGINT,
+  `class_label` STRING,
+  `is_positive` BOOLEAN,
+  `row_count` BIGINT,
+  `weight` DOUBLE,
+  `probability` DOUBLE
+);
+
+CREATE TABLE IF NOT EXISTS `sqltree_branch_levels_rows` (
+  `tree_name` STRING,
+  `tree_version` BIGINT,
+  `tree_id` STRING,
+  `member` BIGINT,
+  `node_id` BIGINT,
+  `level_index` BIGINT,
+  `level` STRING
+);
+
+CREATE TABLE IF NOT EXISTS `sqltree_runners_up_rows` (
+  `tree_name` STRING,
+  `tree_version` BIGINT,
+  `tree_id` STRING,
+  `member` BIGINT,
+  `node_id` BIGINT,
+  `place` BIGINT,
+  `feature` STRING,
+  `rule` STRING,
+  `gain` DOUBLE,
+  `statistic` DOUBLE
+);
+
+CREATE TABLE IF NOT EXISTS `sqltree_features_rows` (
+  `tree_name` STRING,
+  `tree_version` BIGINT,
+  `tree_id` STRING,
+  `feature_index` BIGINT,
+  `feature` STRING,
+  `is_target` BOOLEAN,
+  `kind` STRING,
+  `importance` DOUBLE,
+  `missing_rows` BIGINT,
+  `source_column` STRING,
+  `storage` STRING,
+  `from_text` BOOLEAN,
+  `text_format` STRING
+);
+
+CREATE TABLE IF NOT EXISTS `sqltree_feature_values_rows` (
+  `tree_name` STRING,
+  `tree_version` BIGINT,
+  `tree_id` STRING,
+  `feature` STRING,
+  `purpose` STRING,
+  `value_index` BIGINT,
+  `value` STRING,
+  `maps_to` STRING
+);
+
+CREATE TABLE IF NOT EXISTS `sqltree_options_rows` (
+  `tree_name` STRING,
+  `tree_version` BIGINT,
+  `tree_id` STRING,
+  `option_name` STRING,
+  `value_index` BIGINT,
+  `value` STRING
+);
+
+CREATE TABLE IF NOT EXISTS `sqltree_trees_rows` (
+  `tree_name` STRING,
+  `tree_version` BIGINT,
+  `tree_id` STRING,
+  `save_number` BIGINT,
+  `format_version` BIGINT,
+  `created_at` TIMESTAMP_NTZ,
+  `target` STRING,
+  `positive_class` STRING,
+  `member_count` BIGINT,
+  `leaf_count` BIGINT,
+  `depth` BIGINT,
+  `rows_used` BIGINT,
+  `rows_without_target` BIGINT,
+  `source` STRING,
+  `source_filter` STRING,
+  `weight_column` STRING,
+  `frequency_column` STRING,
+  `options` STRING
+);
+
+CREATE VIEW IF NOT EXISTS `sqltree_nodes` AS
+SELECT
+  `kept`.`tree_name`,
+  `committed`.`tree_version`,
+  `kept`.`tree_id`,
+  `kept`.`member`,
+  `kept`.`node_id`,
+  `kept`.`parent_id`,
+  `kept`.`path`,
+  `kept`.`depth`,
+  `kept`.`real_depth`,
+  `kept`.`is_leaf`,
+  `kept`.`rule`,
+  `kept`.`row_count`,
+  `kept`.`weight`,
+  `kept`.`risk`,
+  `kept`.`prediction`,
+  `kept`.`split_feature`,
+  `kept`.`gain`,
+  `kept`.`statistic`,
+  `kept`.`stop_reason`,
+  `kept`.`branch_feature`,
+  `kept`.`branch_kind`,
+  `kept`.`lower_bound`,
+  `kept`.`upper_bound`,
+  `kept`.`lower_exact`,
+  `kept`.`upper_exact`,
+  `kept`.`full_rule`
+FROM `sqltree_nodes_rows` AS `kept`
+JOIN (
+  SELECT
+    `tree_id` AS `tree_id`,
+    CAST(ROW_NUMBER() OVER (PARTITION BY `tree_name` ORDER BY `save_number`, `created_at`, `tree_id`) AS BIGINT) AS `tree_version`
+  FROM `sqltree_trees_rows`
+) AS `committed`
+  ON `kept`.`tree_id` = `committed`.`tree_id`;
+
+CREATE VIEW IF NOT EXISTS `sqltree_node_classes` AS
+SELECT
+  `kept`.`tree_name`,
+  `committed`.`tree_version`,
+  `kept`.`tree_id`,
+  `kept`.`member`,
+  `kept`.`node_id`,
+  `kept`.`class_index`,
+  `kept`.`class_label`,
+  `kept`.`is_positive`,
+  `kept`.`row_count`,
+  `kept`.`weight`,
+  `kept`.`probability`
+FROM `sqltree_node_classes_rows` AS `kept`
+JOIN (
+  SELECT
+    `tree_id` AS `tree_id`,
+    CAST(ROW_NUMBER() OVER (PARTITION BY `tree_name` ORDER BY `save_number`, `created_at`, `tree_id`) AS BIGINT) AS `tree_version`
+  FROM `sqltree_trees_rows`
+) AS `committed`
+  ON `kept`.`tree_id` = `committed`.`tree_id`;
+
+CREATE VIEW IF NOT EXISTS `sqltree_branch_levels` AS
+SELECT
+  `kept`.`tree_name`,
+  `committed`.`tree_version`,
+  `kept`.`tree_id`,
+  `kept`.`member`,
+  `kept`.`node_id`,
+  `kept`.`level_index`,
+  `kept`.`level`
+FROM `sqltree_branch_levels_rows` AS `kept`
+JOIN (
+  SELECT
+    `tree_id` AS `tree_id`,
+    CAST(ROW_NUMBER() OVER (PARTITION BY `tree_name` ORDER BY `save_number`, `created_at`, `tree_id`) AS BIGINT) AS `tree_version`
+  FROM `sqltree_trees_rows`
+) AS `committed`
+  ON `kept`.`tree_id` = `committed`.`tree_id`;
+
+CREATE VIEW IF NOT EXISTS `sqltree_runners_up` AS
+SELECT
+  `kept`.`tree_name`,
+  `committed`.`tree_version`,
+  `kept`.`tree_id`,
+  `kept`.`member`,
+  `kept`.`node_id`,
+  `kept`.`place`,
+  `kept`.`feature`,
+  `kept`.`rule`,
+  `kept`.`gain`,
+  `kept`.`statistic`
+FROM `sqltree_runners_up_rows` AS `kept`
+JOIN (
+  SELECT
+    `tree_id` AS `tree_id`,
+    CAST(ROW_NUMBER() OVER (PARTITION BY `tree_name` ORDER BY `save_number`, `created_at`, `tree_id`) AS BIGINT) AS `tree_version`
+  FROM `sqltree_trees_rows`
+) AS `committed`
+  ON `kept`.`tree_id` = `committed`.`tree_id`;
+
+CREATE VIEW IF NOT EXISTS `sqltree_features` AS
+SELECT
+  `kept`.`tree_name`,
+  `committed`.`tree_version`,
+  `kept`.`tree_id`,
+  `kept`.`feature_index`,
+  `kept`.`feature`,
+  `kept`.`is_target`,
+  `kept`.`kind`,
+  `kept`.`importance`,
+  `kept`.`missing_rows`,
+  `kept`.`source_column`,
+  `kept`.`storage`,
+  `kept`.`from_text`,
+  `kept`.`text_format`
+FROM `sqltree_features_rows` AS `kept`
+JOIN (
+  SELECT
+    `tree_id` AS `tree_id`,
+    CAST(ROW_NUMBER() OVER (PARTITION BY `tree_name` ORDER BY `save_number`, `created_at`, `tree_id`) AS BIGINT) AS `tree_version`
+  FROM `sqltree_trees_rows`
+) AS `committed`
+  ON `kept`.`tree_id` = `committed`.`tree_id`;
+
+CREATE VIEW IF NOT EXISTS `sqltree_feature_values` AS
+SELECT
+  `kept`.`tree_name`,
+  `committed`.`tree_version`,
+  `kept`.`tree_id`,
+  `kept`.`feature`,
+  `kept`.`purpose`,
+  `kept`.`value_index`,
+  `kept`.`value`,
+  `kept`.`maps_to`
+FROM `sqltree_feature_values_rows` AS `kept`
+JOIN (
+  SELECT
+    `tree_id` AS `tree_id`,
+    CAST(ROW_NUMBER() OVER (PARTITION BY `tree_name` ORDER BY `save_number`, `created_at`, `tree_id`) AS BIGINT) AS `tree_version`
+  FROM `sqltree_trees_rows`
+) AS `committed`
+  ON `kept`.`tree_id` = `committed`.`tree_id`;
+
+CREATE VIEW IF NOT EXISTS `sqltree_options` AS
+SELECT
+  `kept`.`tree_name`,
+  `committed`.`tree_version`,
+  `kept`.`tree_id`,
+  `kept`.`option_name`,
+  `kept`.`value_index`,
+  `kept`.`value`
+FROM `sqltree_options_rows` AS `kept`
+JOIN (
+  SELECT
+    `tree_id` AS `tree_id`,
+    CAST(ROW_NUMBER() OVER (PARTITION BY `tree_name` ORDER BY `save_number`, `created_at`, `tree_id`) AS BIGINT) AS `tree_version`
+  FROM `sqltree_trees_rows`
+) AS `committed`
+  ON `kept`.`tree_id` = `committed`.`tree_id`;
+
+CREATE VIEW IF NOT EXISTS `sqltree_trees` AS
+SELECT
+  `tree_name` AS `tree_name`,
+  CAST(ROW_NUMBER() OVER (PARTITION BY `tree_name` ORDER BY `save_number`, `created_at`, `tree_id`) AS BIGINT) AS `tree_version`,
+  `tree_id` AS `tree_id`,
+  CAST(ROW_NUMBER() OVER (ORDER BY `save_number`, `created_at`, `tree_id`) AS BIGINT) AS `save_number`,
+  `format_version` AS `format_version`,
+  `created_at` AS `created_at`,
+  `target` AS `target`,
+  `positive_class` AS `positive_class`,
+  `member_count` AS `member_count`,
+  `leaf_count` AS `leaf_count`,
+  `depth` AS `depth`,
+  `rows_used` AS `rows_used`,
+  `rows_without_target` AS `rows_without_target`,
+  `source` AS `source`,
+  `source_filter` AS `source_filter`,
+  `weight_column` AS `weight_column`,
+  `frequency_column` AS `frequency_column`,
+  `options` AS `options`
+FROM `sqltree_trees_rows`;

@@ -1,0 +1,124 @@
+-- The stored tables, format 1, as sqltree creates them. See docs/stored-tables.md.
+
+CREATE TABLE IF NOT EXISTS `sqltree_nodes` (
+  `tree_name` TEXT,
+  `tree_version` INTEGER,
+  `tree_id` TEXT,
+  `member` INTEGER,
+  `node_id` INTEGER,
+  `parent_id` INTEGER,
+  `path` TEXT,
+  `depth` INTEGER,
+  `real_depth` INTEGER,
+  `is_leaf` BOOLEAN,
+  `rule` TEXT,
+  `row_count` INTEGER,
+  `weight` REAL,
+  `risk` REAL,
+  `prediction` TEXT,
+  `split_feature` TEXT,
+  `gain` REAL,
+  `statistic` REAL,
+  `stop_reason` TEXT,
+  `branch_feature` TEXT,
+  `branch_kind` TEXT,
+  `lower_bound` REAL,
+  `upper_bound` REAL,
+  `lower_exact` TEXT,
+  `upper_exact` TEXT,
+  `full_rule` TEXT
+);
+
+CREATE TABLE IF NOT EXISTS `sqltree_node_classes` (
+  `tree_name` TEXT,
+  `tree_version` INTEGER,
+  `tree_id` TEXT,
+  `member` INTEGER,
+  `node_id` INTEGER,
+  `class_index` INTEGER,
+  `class_label` TEXT,
+  `is_positive` BOOLEAN,
+  `row_count` INTEGER,
+  `weight` REAL,
+  `probability` REAL
+);
+
+CREATE TABLE IF NOT EXISTS `sqltree_branch_levels` (
+  `tree_name` TEXT,
+  `tree_version` INTEGER,
+  `tree_id` TEXT,
+  `member` INTEGER,
+  `node_id` INTEGER,
+  `level_index` INTEGER,
+  `level` TEXT
+);
+
+CREATE TABLE IF NOT EXISTS `sqltree_runners_up` (
+  `tree_name` TEXT,
+  `tree_version` INTEGER,
+  `tree_id` TEXT,
+  `member` INTEGER,
+  `node_id` INTEGER,
+  `place` INTEGER,
+  `feature` TEXT,
+  `rule` TEXT,
+  `gain` REAL,
+  `statistic` REAL
+);
+
+CREATE TABLE IF NOT EXISTS `sqltree_features` (
+  `tree_name` TEXT,
+  `tree_version` INTEGER,
+  `tree_id` TEXT,
+  `feature_index` INTEGER,
+  `feature` TEXT,
+  `is_target` BOOLEAN,
+  `kind` TEXT,
+  `importance` REAL,
+  `missing_rows` INTEGER,
+  `source_column` TEXT,
+  `storage` TEXT,
+  `from_text` BOOLEAN,
+  `text_format` TEXT
+);
+
+CREATE TABLE IF NOT EXISTS `sqltree_feature_values` (
+  `tree_name` TEXT,
+  `tree_version` INTEGER,
+  `tree_id` TEXT,
+  `feature` TEXT,
+  `purpose` TEXT,
+  `value_index` INTEGER,
+  `value` TEXT,
+  `maps_to` TEXT
+);
+
+CREATE TABLE IF NOT EXISTS `sqltree_options` (
+  `tree_name` TEXT,
+  `tree_version` INTEGER,
+  `tree_id` TEXT,
+  `option_name` TEXT,
+  `value_index` INTEGER,
+  `value` TEXT
+);
+
+CREATE TABLE IF NOT EXISTS `sqltree_trees` (
+  `tree_name` TEXT,
+  `tree_version` INTEGER,
+  `tree_id` TEXT,
+  `save_number` INTEGER PRIMARY KEY,
+  `format_version` INTEGER,
+  `created_at` TIMESTAMP,
+  `target` TEXT,
+  `positive_class` TEXT,
+  `member_count` INTEGER,
+  `leaf_count` INTEGER,
+  `depth` INTEGER,
+  `rows_used` INTEGER,
+  `rows_without_target` INTEGER,
+  `source` TEXT,
+  `source_filter` TEXT,
+  `weight_column` TEXT,
+  `frequency_column` TEXT,
+  `options` TEXT
+);

@@ -1,0 +1,19 @@
+-- Each step from the root to one node, and how the risk moves along the way.
+WITH chosen AS (
+  -- The tree saved last. For another, add: WHERE tree_name = 'died' AND tree_version = 1
+  SELECT tree_id FROM sqltree_trees ORDER BY save_number DESC LIMIT 1
+),
+destination AS (
+  -- The leaf with the highest risk. For another node, put its test in place of is_leaf: node_id = 7
+  SELECT n.tree_id, n.member, n.path
+  FROM sqltree_nodes AS n
+  JOIN chosen ON chosen.tree_id = n.tree_id
+  WHERE is_leaf
+  ORDER BY n.member, n.risk DESC, n.node_id
+  LIMIT 1
+)
+SELECT n.depth, n.node_id, COALESCE(n.rule, 'all rows') AS rule, n.row_count, n.risk
+FROM sqltree_nodes AS n
+JOIN destination AS d ON d.tree_id = n.tree_id AND d.member = n.member
+WHERE n.parent_id IS NULL OR d.path || '.' LIKE n.path || '.%'
+ORDER BY n.depth;

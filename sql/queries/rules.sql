@@ -1,0 +1,19 @@
+-- One rule for each leaf: its conditions, its call, and how many training rows the call gets wrong.
+WITH chosen AS (
+  -- The tree saved last. For another, add: WHERE tree_name = 'died' AND tree_version = 1
+  SELECT tree_id FROM sqltree_trees ORDER BY save_number DESC LIMIT 1
+)
+SELECT
+  n.member,
+  n.node_id,
+  COALESCE(n.full_rule, 'all rows') AS rule,
+  n.prediction,
+  c.probability,
+  n.row_count,
+  n.row_count - c.row_count AS errors
+FROM sqltree_nodes AS n
+JOIN chosen ON chosen.tree_id = n.tree_id
+JOIN sqltree_node_classes AS c
+  ON c.tree_id = n.tree_id AND c.member = n.member AND c.node_id = n.node_id AND c.class_label = n.prediction
+WHERE n.is_leaf
+ORDER BY n.member, n.node_id;

@@ -1,0 +1,102 @@
+"""SQL against a row-by-row router, on trees of every shape."""
+
+import random
+import sqlite3
+from types import SimpleNamespace
+
+import duckdb
+import pyarrow as pa
+import pytest
+from sqlglot import exp
+
+import sqltree
+from sqltree.model.branches import Branch, BranchKind
+from sqltree.scoring.routing import model_prediction, model_probabilities, node_id_expression
+from sqltree.sql.expressions import column
+from tests.scoring.made_up import member_of, node_of, random_model, random_rows
+
+
+def expected_scores(model, rows):
+    for row in rows.to_pylist():
+        node_ids = [node_of(member, row) for member in model.members]
+        yield *node_ids, model_prediction(model, node_ids), *model_probabilities(model, node_ids)
+
+
+def scores_of(table, model):
+    added = table.columns[-(len(model.members) + 1 + len(model.classes)) :]
+    return list(zip(*(values.to_pylist() for values in added), strict=True))
+
+
+def in_sqlite(rows):
+    connection = sqlite3.connect(":memory:")
+    names = ", ".join(column(name).sql("sqlite") for name in rows.column_names)
+    connection.execute(f"CREATE TABLE rows ({names})")
+    plain = [[str(value) if hasattr(value, "year") else value for value in row.values()] for row in rows.to_pylist()]
+    connection.executemany(f"INSERT INTO rows VALUES ({', '.join('?' * rows.num_columns)})", plain)
+    return connection
+
+
+def check_everywhere(model, rows):
+    tree, expected = SimpleNamespace(model=model), list(expected_scores(model, rows))
+    with duckdb.connect() as connection:
+        connection.register("rows", rows)
+        predicted = sqltree.predict("rows", tree=tree, db=connection)
+        exported = connection.sql(sqltree.export("rows", tree=tree)).to_arrow_table()
+    assert scores_of(predicted, model) == expected
+    assert exported.equals(predicted)
+    cursor = in_sqlite(rows).execute(sqltree.export("rows", tree=tree, dialect="sqlite"))
+    assert [entry[0] for entry in cursor.description] == predicted.column_names
+    # SQLite's reading of a decimal literal can be off in the last bit.
+    assert [row[rows.num_columns :] for row in cursor] == [pytest.approx(row, rel=1e-14) for row in expected]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_single_trees(seed):
+    check_everywhere(random_model(seed, depth=seed), random_rows(seed))
+
+
+@pytest.mark.parametrize("options", [{}, {"cutoff": 0.25}, {"class_weight": "balanced"}, {"class_weight": "a=3"}])
+def test_one_vs_rest_models(options):
+    model = random_model(len(str(options)), one_vs_rest=True, depth=2, **options)
+    check_everywhere(model, random_rows(1))
+
+
+def test_one_vs_rest_answers_when_several_trees_or_none_claim_a_row():
+    model = random_model(3, one_vs_rest=True)
+
+    def nodes_with(probability):
+        return [next(n.node_id for n in member.nodes if n.probabilities[0] == probability) for member in model.members]
+
+    assert model_probabilities(model, nodes_with(0.5)) == (1 / 3, 1 / 3, 1 / 3)
+    assert model_prediction(model, nodes_with(0.5)) == "a"
+    shares = tuple(member.root.rows[0] / member.root.row_count for member in model.members)
+    assert model_probabilities(model, nodes_with(0)) == shares
+
+
+def nesting(expression):
+    return max(
+        sum(isinstance(above, exp.Case) for above in _ancestors(case)) + 1 for case in expression.find_all(exp.Case)
+    )
+
+
+def _ancestors(node):
+    while node := node.parent:
+        yield node
+
+
+def test_a_path_of_a_thousand_steps_needs_no_nesting():
+    def branches_at(is_open, depth):
+        if not is_open or depth == 1000:
+            return []
+        below, above = ({side: float(depth)} for side in ("upper", "lower"))
+        return [
+            (Branch("order id", BranchKind.RANGE, **below), False),
+            (Branch("order id", BranchKind.RANGE, **above), True),
+        ]
+
+    member = member_of(random.Random(0), ("a", "b"), branches_at, True)
+    routing = node_id_expression(member, {"order id": column("order id")})
+    assert nesting(routing) == 1
+    rows = pa.table({"order id": [None, -1.0, 0.5, 500.0, 998.5, 2000.0]})
+    found = in_sqlite(rows).execute(f"SELECT {routing.sql('sqlite')} FROM rows").fetchall()
+    assert found == [(node_of(member, row),) for row in rows.to_pylist()]

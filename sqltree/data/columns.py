@@ -190,9 +190,9 @@ def _category(feature: Feature, tally: Tally, wishes: Wishes) -> Reading:
     has_marker = (
         feature.from_text and "NA" in feature.missing_markers and any(trimmed(text) == "NA" for text in tally.counts)
     )
-    words = {level.lower() for level in counts}
+    words, notes = {level.lower() for level in counts}, list[str]()
     if feature.storage is Storage.TEXT and feature.from_text and words and words <= {"true", "false"}:
-        feature, spellings, notes = replace(feature, kind=Kind.BOOLEAN), {level: level.lower() for level in counts}, []
+        feature, spellings = replace(feature, kind=Kind.BOOLEAN), {level: level.lower() for level in counts}
     else:
         spellings, notes = _merged(feature, counts, asked=name in wishes.fold_case)
         feature = replace(feature, spellings=tuple(sorted(spellings.items())))

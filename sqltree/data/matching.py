@@ -67,7 +67,7 @@ def _located(source: Source, features: Sequence[Feature]) -> list[Feature]:
 
 def _marked(feature: Feature, source: Source, conventions: Conventions) -> Feature:
     """With this source's markers beside those of training. What was a level in training stays one."""
-    is_words = feature.kind is Kind.CATEGORY and TEXT_MARKER not in feature.levels
+    is_words = feature.kind is Kind.CATEGORY and not feature.from_text and TEXT_MARKER not in _known(feature)
     markers = (*feature.missing_markers, *conventions.markers(feature.column, is_words))
     if feature.column in conventions.na and feature.kind is Kind.CATEGORY:
         markers = tuple(marker for marker in markers if marker != TEXT_MARKER) + conventions.given_markers(

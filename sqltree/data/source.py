@@ -23,18 +23,29 @@ from sqltree.model.run_options import RunOptions
 
 @contextmanager
 def open_source(
-    source: object, db: object, read: ReadOptions, run: RunOptions, *, features: Sequence[Feature] = ()
+    source: object,
+    db: object,
+    read: ReadOptions,
+    run: RunOptions,
+    *,
+    features: Sequence[Feature] = (),
+    verbatim: bool = False,
+    writing: bool = False,
 ) -> Iterator[Source]:
     """A file, glob, folder, URL, `-` or frame; or with `db` a table, view or SELECT. An open Engine is left open.
 
     `features` are those of the tree that will score the rows: a text file's codes are then kept as written.
+    `verbatim` keeps all of its cells so, for rows that will be written out as text again.
+    `writing` lets the engine of `db` make a table.
     """
     with ExitStack() as stack:
         if db is not None:
-            engine = db if isinstance(db, Engine) else stack.enter_context(connect(db, run))
+            engine = db if isinstance(db, Engine) else stack.enter_context(connect(db, run, writing))
             opened = open_table(engine, source)
         elif isinstance(source, str | os.PathLike):
-            opened = stack.enter_context(open_files(stack.enter_context(DuckDBEngine(run)), os.fspath(source), read))
+            opened = stack.enter_context(
+                open_files(stack.enter_context(DuckDBEngine(run)), os.fspath(source), read, verbatim)
+            )
         else:
             opened = open_frame(stack.enter_context(DuckDBEngine(run)), source)
         _refuse_text_options(opened, read)

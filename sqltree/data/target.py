@@ -48,8 +48,9 @@ class Labels:
 
 def read_target(source: Source, name: str, weights: Weights, conventions: Conventions, wishes: Wishes) -> Labels:
     reading = _reading(source, name, conventions, replace(wishes, categorical=[name], needed=[name], numeric=()))
-    groups = _class_groups(source, reading, weights)
-    unlabelled = groups.pop(None, {"n": 0})["n"]
+    found = _class_groups(source, reading, weights)
+    groups = {group["label"]: group for group in found if group["label"] is not None}
+    unlabelled = sum(group["n"] for group in found if group["label"] is None)
     if len(groups) > MAX_CLASSES:
         raise LimitError(f"The target {name!r} has more than {MAX_CLASSES} classes, which is the limit. {_ADVICE}")
     for group in groups.values():
@@ -81,7 +82,7 @@ def _reading(source: Source, name: str, conventions: Conventions, wishes: Wishes
     return Reading(feature, training_value(feature))
 
 
-def _class_groups(source: Source, reading: Reading, weights: Weights) -> dict[str | None, dict[str, Any]]:
+def _class_groups(source: Source, reading: Reading, weights: Weights) -> list[dict[str, Any]]:
     """One scan gives the classes and checks the weights."""
     inner = {"label": reading.value} | {option[2:]: value for option, value in weights.values.items()}
     weights = replace(weights, values={option: column(option[2:]) for option in weights.values})
@@ -92,7 +93,7 @@ def _class_groups(source: Source, reading: Reading, weights: Weights) -> dict[st
         copies = whole_sum(case([(weights.is_counted, weights.frequency)]))
     measures = {"label": column("label"), "n": count_rows(), "kept": kept, "copies": copies} | weights.measures()
     query = select(measures, select(inner, source.relation), group_by=[column("label")], limit=MAX_CLASSES + 2)
-    return {group["label"]: group for group in source.engine.fetch(query).to_pylist()}
+    return list(source.engine.fetch(query).to_pylist())
 
 
 def _refuse_too_few(source: Source, name: str, classes: Mapping[str, int], labelled: int, unlabelled: int) -> None:

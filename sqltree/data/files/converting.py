@@ -12,7 +12,7 @@ from sqltree.data.names import check_names, listed, loose
 from sqltree.engines.base import scratch_name
 from sqltree.engines.duckdb import DuckDBEngine
 from sqltree.model.errors import DataError, EngineError, OptionError, suggest
-from sqltree.sql.expressions import select
+from sqltree.sql.expressions import Scalar, select
 
 
 def workbook_as_csv(file: File, wanted: str | None, folder: Path) -> File:
@@ -64,7 +64,7 @@ def _cell_text(cell: object) -> str:
 def json_as_csv(engine: DuckDBEngine, file: File) -> File:
     """One object a line, or an array of objects. A nested value becomes its JSON text."""
     path = engine.folder / scratch_name()
-    settings = {"format": "auto", "compression": "uncompressed", "records": True}
+    settings: dict[str, Scalar] = {"format": "auto", "compression": "uncompressed", "records": True}
     try:
         keys = engine.columns(
             reader(

@@ -40,15 +40,20 @@ class _Survey:
     """The fields that are numbers once the spaces around them are gone."""
 
 
-def open_delimited(engine: DuckDBEngine, files: Sequence[File], label: str, read: ReadOptions) -> Source:
+def open_delimited(
+    engine: DuckDBEngine, files: Sequence[File], label: str, read: ReadOptions, verbatim: bool
+) -> Source:
     surveys = [_surveyed(find_layout(file, read)) for file in files]
+    written = _united(surveys)[1].keys() if verbatim else ()
+    if verbatim:
+        surveys = [replace(survey, padded=frozenset()) for survey in surveys]
     if all(survey.layout.is_plain and not survey.padded for survey in surveys):
         with suppress(EngineError):
-            return _source(engine, surveys, label, read)
+            return _source(engine, surveys, label, read, written)
         with suppress(EngineError):
             typed = [replace(survey, types=field_types(engine, survey.layout, survey.types)) for survey in surveys]
-            return _source(engine, typed, label, read)
-    return _source(engine, [_tidied(survey, read, engine.folder) for survey in surveys], label, read)
+            return _source(engine, typed, label, read, written)
+    return _source(engine, [_tidied(survey, read, engine.folder) for survey in surveys], label, read, written)
 
 
 def _chunks(layout: Layout, cells: int) -> Iterator[list[list[str]]]:

@@ -52,10 +52,13 @@ def load(engine: DuckDBEngine, parts: Sequence[Part], columns: Mapping[str, Stor
         return _load_wide(engine, parts, columns)
     loaded = table(scratch_name())
     first, *others = (_typed_rows(part, columns) for part in parts)
-    with engine.transaction():
-        engine.run(exp.Create(this=loaded, kind="TABLE", expression=first))
+    engine.run(exp.Create(this=loaded, kind="TABLE", expression=first))
+    try:
         for rows in others:
             engine.run(exp.Insert(this=loaded, expression=rows))
+    except EngineError:
+        engine.run(exp.Drop(tables=[loaded], kind="TABLE"))
+        raise
     return loaded
 
 

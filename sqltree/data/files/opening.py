@@ -20,14 +20,14 @@ from sqltree.model.messages import progress
 
 
 @contextmanager
-def open_files(engine: DuckDBEngine, source: str, read: ReadOptions) -> Iterator[Source]:
+def open_files(engine: DuckDBEngine, source: str, read: ReadOptions, verbatim: bool) -> Iterator[Source]:
     label = label_of(source)
     progress(f"Reading {label}")
     files = locate(source, engine.folder)
     own = [file.path.resolve() for file in files if file.path.parent != engine.folder]
     states = {path: _state(path) for path in own}
     try:
-        yield replace(_opened(engine, files, label, read), files=tuple(own))
+        yield replace(_opened(engine, files, label, read, verbatim), files=tuple(own))
     except Exception:
         # Whatever went wrong, counts that no longer add up are the likelier cause.
         _refuse_changes(states)
@@ -49,7 +49,7 @@ def _refuse_changes(states: dict[Path, tuple[int, int, int] | None]) -> None:
             raise DataError(f"{path} changed while it was being read. Run again once it is complete.") from None
 
 
-def _opened(engine: DuckDBEngine, files: Sequence[File], label: str, read: ReadOptions) -> Source:
+def _opened(engine: DuckDBEngine, files: Sequence[File], label: str, read: ReadOptions, verbatim: bool) -> Source:
     # Spark leaves a file of no bytes for a partition without rows.
     files = [file for file in files if file.path.stat().st_size] or files[:1]
     files, formats = zip(*(unpacked(file, engine.folder) for file in files), strict=True)
@@ -69,7 +69,7 @@ def _opened(engine: DuckDBEngine, files: Sequence[File], label: str, read: ReadO
         case Format.JSON:
             files = [json_as_csv(engine, file) for file in files]
             read = replace(read, delimiter=",", encoding="utf-8", header_line=1)
-    return open_delimited(engine, files, label, read)
+    return open_delimited(engine, files, label, read, verbatim)
 
 
 def _arrow_rows(files: Sequence[File], label: str) -> pa.Table:

@@ -1,0 +1,21 @@
+"""Showing how a source's columns are understood."""
+
+from typing import Any
+
+from sqltree.data.profile import profile
+from sqltree.data.source import open_source
+from sqltree.model.data_options import ColumnOptions, ReadOptions
+from sqltree.model.option_spec import refuse_unknown
+from sqltree.model.run_options import RunOptions
+from sqltree.report.description import Description
+
+
+def describe(source: object, target: str | None = None, *, db: object = None, **options: Any) -> Description:
+    """Each column's kind, missing share, levels or range, and whether `fit` would use it under these options.
+
+    The result prints as a table, and has `rows`, `columns` and `to_json()`.
+    """
+    refuse_unknown(options, ReadOptions, ColumnOptions, RunOptions)
+    read, columns = ReadOptions.of(options), ColumnOptions.of(options)
+    with open_source(source, db, read, RunOptions.of(options)) as opened:
+        return Description(profile(opened, target, columns, read))

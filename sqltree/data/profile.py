@@ -1,0 +1,96 @@
+"""How each column of a source is understood, with the problems that would stop a fit told instead of raised."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqltree.data.columns import EMPTY, UNSUPPORTED, Reading
+from sqltree.data.counting import Rows, Span
+from sqltree.data.dataset import Source
+from sqltree.data.parsing import Conventions
+from sqltree.data.roles import Roles, assign_roles
+from sqltree.data.target import read_target
+from sqltree.data.understand import read_features, with_codes_as_written
+from sqltree.data.weights import Weights, read_weights
+from sqltree.model.data_options import ColumnOptions, ReadOptions
+from sqltree.model.errors import DataError
+from sqltree.model.features import Feature, Kind
+from sqltree.sql.expressions import Expr, column, count_rows, select
+from sqltree.sql.values import as_text
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    feature: Feature
+    use: str | None
+    """What it is instead of a feature, or why it is not one; None for a feature."""
+    present_rows: int
+    level_rows: Mapping[str, int]
+    """Empty for numbers and dates, and where there are too many levels to fetch."""
+    least: Any
+    greatest: Any
+    problem: str | None
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Profile:
+    label: str
+    rows: int
+    """With a target, those that a fit would use."""
+    columns: tuple[ColumnProfile, ...]
+
+
+def profile(source: Source, target: str | None, options: ColumnOptions, read: ReadOptions) -> Profile:
+    weights = read_weights(source, options, read)
+    roles = assign_roles(source, target, options, read, weights.columns, ())
+    source, conventions = with_codes_as_written(source, roles.wishes.categorical), Conventions.of(source, read)
+    rows, target_problem = _rows(source, roles, weights, conventions)
+    if roles.target is not None:
+        roles = replace(roles, wishes=replace(roles.wishes, categorical={*roles.wishes.categorical, roles.target}))
+    readings = read_features(source, rows, roles, [*source.columns, *roles.ranks], conventions)
+    if roles.target is not None:
+        readings[roles.target] = replace(readings[roles.target], problem=target_problem)
+    spans = _spans(rows, readings)
+    columns = [_column(reading, spans.get(name), roles.others.get(name)) for name, reading in readings.items()]
+    return Profile(source.label, rows.size, tuple(columns))
+
+
+def _rows(source: Source, roles: Roles, weights: Weights, conventions: Conventions) -> tuple[Rows, str | None]:
+    problem = None
+    if roles.target is not None:
+        try:
+            labels = read_target(source, roles.target, weights, conventions, roles.wishes)
+            return Rows(source.engine, labels.relation, labels.stored_rows), None
+        except DataError as error:
+            problem = str(error)
+    count = source.engine.fetch(select([count_rows()], source.relation))[0][0].as_py()
+    return Rows(source.engine, source.relation, count), problem
+
+
+def _spans(rows: Rows, readings: Mapping[str, Reading]) -> dict[str, Span]:
+    """For the columns whose levels have not been counted."""
+    by_type: dict[Kind, dict[str, Expr]] = defaultdict(dict)
+    for name, reading in readings.items():
+        if reading.problem or reading.unfit == UNSUPPORTED:
+            by_type[Kind.CATEGORY][name] = as_text(column(reading.feature.column))
+        elif not reading.counts:
+            by_type[reading.feature.kind][name] = reading.value
+    return {name: span for values in by_type.values() for name, span in rows.spans(values).items()}
+
+
+def _column(reading: Reading, span: Span | None, role: str | None) -> ColumnProfile:
+    present = sum(reading.counts.values()) if span is None else span.rows
+    extent = span if span and reading.feature.kind.is_ordered and not reading.problem else Span()
+    marker = (f"In {reading.feature.name!r}, NA is read as missing. If it is a level, give --na COL= to keep it.",)
+    return ColumnProfile(
+        reading.feature,
+        role or reading.unfit or ("cannot be read" if reading.problem else None if present else EMPTY),
+        present,
+        {level: reading.counts[level] for level in reading.feature.levels if level in reading.counts},
+        extent.least,
+        extent.greatest,
+        reading.problem,
+        marker * reading.has_marker + reading.notes,
+    )

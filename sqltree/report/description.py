@@ -1,0 +1,90 @@
+"""How each column was understood, as a table or as JSON."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqltree.data.columns import ID
+from sqltree.data.profile import ColumnProfile, Profile
+from sqltree.model.features import Storage
+from sqltree.model.messages import counted, printable
+from sqltree.model.notation import LONG_INTEGER
+from sqltree.report.tabular import render_json, render_rows
+from sqltree.report.wording import percent
+
+_LEVELS_WIDTH = 48
+_MOST_LEVELS_LISTED = 1_000
+_ROLES = {"the target": "target", "the weight": "weight", "the frequency": "frequency"}
+
+
+@dataclass(frozen=True)
+class Description:
+    profile: Profile
+
+    @property
+    def rows(self) -> int:
+        return self.profile.rows
+
+    @property
+    def columns(self) -> dict[str, dict[str, Any]]:
+        """By name, what the JSON form says of each column."""
+        return {column.feature.name: _record(column, self.rows) for column in self.profile.columns}
+
+    def to_json(self) -> str:
+        return render_json({"source": self.profile.label, "rows": self.rows, "columns": list(self.columns.values())})
+
+    def __str__(self) -> str:
+        columns = self.profile.columns
+        title = f"{self.profile.label}: {counted(self.rows, 'row')}, {counted(len(columns), 'column')}"
+        table = render_rows(
+            ("column", "kind", "missing", "values", "use"), [_line(column, self.rows) for column in columns]
+        )
+        remarks = [text for column in columns for text in (column.problem, *column.notes) if text]
+        return "\n\n".join(filter(None, [printable(title), table, "\n".join(map(printable, remarks))]))
+
+    __repr__ = __str__
+
+
+def _kind(column: ColumnProfile) -> str:
+    return "other" if column.feature.storage is Storage.OTHER and not column.level_rows else column.feature.kind.value
+
+
+def _record(column: ColumnProfile, rows: int) -> dict[str, Any]:
+    feature, levels = column.feature, column.level_rows
+    return {
+        "name": feature.name,
+        "kind": _kind(column),
+        "missing": rows - column.present_rows,
+        "missing_share": 1 - column.present_rows / rows if rows else None,
+        "min": column.least,
+        "max": column.greatest,
+        "level_count": len(levels) or None,
+        "levels": dict(levels) if 0 < len(levels) <= _MOST_LEVELS_LISTED and column.use != ID else None,
+        "used": column.use is None,
+        "use": _use(column),
+        "format": None if feature.text_format == LONG_INTEGER else feature.text_format,
+        "missing_markers": list(feature.missing_markers),
+        "spellings": dict(feature.spellings),
+        "problem": column.problem,
+        "notes": list(column.notes),
+    }
+
+
+def _use(column: ColumnProfile) -> str:
+    return "feature" if column.use is None else _ROLES.get(column.use, f"not used: {column.use}")
+
+
+def _line(column: ColumnProfile, rows: int) -> tuple[str, ...]:
+    missing = percent(1 - column.present_rows / rows) if rows else ""
+    return column.feature.name, _kind(column), missing, _values(column), _use(column)
+
+
+def _values(column: ColumnProfile) -> str:
+    if column.least is not None:
+        ends = [f"{end:.10g}" if isinstance(end, float) else str(end) for end in (column.least, column.greatest)]
+        written = column.feature.text_format
+        return " to ".join(ends) + (f" (written as {written})" if written not in (None, LONG_INTEGER) else "")
+    if not column.level_rows or column.use == ID:
+        return counted(len(column.level_rows), "level") if column.level_rows else ""
+    levels = ", ".join(list(column.level_rows)[:_LEVELS_WIDTH])
+    text = f"{counted(len(column.level_rows), 'level')}: {levels}"
+    return text if len(text) <= _LEVELS_WIDTH else f"{text[: _LEVELS_WIDTH - 3]}..."

@@ -25,6 +25,7 @@ from sqltree.sql.render import render
 Result = TypeVar("Result")
 
 BATCH_ROWS = 122_880
+LOCK_WAIT_SECONDS = 15.0
 _INSERT_VALUES = 5_000
 
 
@@ -56,6 +57,13 @@ def refuse_resources(options: RunOptions, engine: str, remedy: str) -> None:
             raise OptionError(f"{flag(option)} cannot be applied to {engine}. Leave it out, and {remedy}.")
 
 
+def _is_one_row(query: Expr) -> bool:
+    """Aggregates over a whole relation, which can as well be asked for a few at a time."""
+    if not isinstance(query, exp.Select) or query.args.get("group"):
+        return False
+    return any(item.find(exp.AggFunc) and not item.find(exp.Window, exp.Select) for item in query.expressions)
+
+
 class Engine(ABC):
     dialect: str
     label: str
@@ -65,6 +73,8 @@ class Engine(ABC):
     """Whether `scratch` stores its rows. If not, each use reads the source again."""
     is_transactional = True
     """Whether what is done inside `transaction` happens in full or not at all."""
+    max_columns: int | None = None
+    """The most that one SELECT may have."""
 
     def __init__(self, options: RunOptions) -> None:
         self.options = options
@@ -75,7 +85,15 @@ class Engine(ABC):
             self.can_create = False
 
     def fetch(self, query: Expr) -> pa.Table:
+        if self.max_columns and len(query.expressions) > self.max_columns and _is_one_row(query):
+            return self._fetch_in_parts(query, self.max_columns)
         return self.send(query, self._fetch)
+
+    def _fetch_in_parts(self, query: Expr, size: int) -> pa.Table:
+        runs = [query.expressions[start : start + size] for start in range(0, len(query.expressions), size)]
+        parts = [self.fetch(exp.Select(**query.args | {"expressions": run})) for run in runs]
+        names = [name for part in parts for name in part.column_names]
+        return pa.Table.from_arrays([values for part in parts for values in part.columns], names=names)
 
     def run(self, statement: Expr) -> None:
         self.send(statement, self._run)
@@ -130,7 +148,7 @@ class Engine(ABC):
     def scratch(self, query: exp.Query) -> Iterator[Relation]:
         """The query's rows, kept until the block ends. An engine that may not create gives the query back."""
         if not self.can_create:
-            yield query
+            yield self._unstored(query)
             return
         kept = table(scratch_name())
         try:
@@ -140,6 +158,9 @@ class Engine(ABC):
             # A scratch table goes with its connection, so a failed drop must not hide the first error.
             with suppress(EngineError):
                 self._discard(kept)
+
+    def _unstored(self, query: exp.Query) -> Relation:
+        return query
 
     def _keep(self, kept: exp.Table, query: exp.Query) -> None:
         temporary = exp.Properties(expressions=[exp.TemporaryProperty()])

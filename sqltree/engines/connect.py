@@ -58,7 +58,7 @@ def _from_text(text: str, run: RunOptions, purpose: Purpose) -> Engine:
         case "spark" | "sc":
             with _needs("Spark", "pyspark", extra="spark"):
                 from sqltree.engines.spark import SparkEngine
-            return SparkEngine(run, f"{scheme}://{rest}", purpose)
+            return SparkEngine(run, f"{scheme}://{rest}")
         case "sqlite":
             from sqltree.engines.sqlite import SQLiteEngine
 
@@ -87,16 +87,20 @@ def _from_connection(connection: Any, run: RunOptions, purpose: Purpose) -> Engi
     if ("pyspark", "SparkSession") in classes:
         from sqltree.engines.spark import SparkEngine
 
-        return SparkEngine(run, connection, purpose)
+        return SparkEngine(run, connection)
     if ("sqlite3", "Connection") in classes:
         from sqltree.engines.sqlite import SQLiteEngine
 
         return SQLiteEngine(run, connection, purpose)
     if not hasattr(connection, "cursor"):
         raise OptionError(f"A {type(connection).__name__} is no database. Give an open connection, or {_URLS}.")
+    if run.dialect == "clickhouse" or ("chdb", "Connection") in classes:
+        from sqltree.engines.clickhouse import ClickHouseEngine
+
+        return ClickHouseEngine(replace(run, dialect="clickhouse"), connection)
     from sqltree.engines.dbapi import DBAPIEngine
 
-    return DBAPIEngine(run, connection, purpose)
+    return DBAPIEngine(run, connection)
 
 
 @contextmanager

@@ -8,13 +8,11 @@ from pathlib import Path
 import duckdb
 from sqlglot import exp
 
-from sqltree.engines.base import Purpose, scratch_name
+from sqltree.engines.base import LOCK_WAIT_SECONDS, Purpose, scratch_name
 from sqltree.engines.duckdb import DuckDBEngine
 from sqltree.model.errors import EngineError
 from sqltree.model.run_options import RunOptions
 from sqltree.sql.expressions import literal, name, named, table
-
-LOCK_WAIT_SECONDS = 15.0
 
 _BUILT_IN_NAMES = ("main", "memory", "system", "temp")
 

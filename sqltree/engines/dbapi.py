@@ -1,0 +1,168 @@
+"""Any DB-API connection with a named dialect. A fit creates nothing in it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+import pyarrow as pa
+from sqlglot import exp
+
+from sqltree.engines.base import BATCH_ROWS, Engine, refuse_resources
+from sqltree.model.errors import EngineError, OptionError
+from sqltree.model.features import Storage
+from sqltree.model.run_options import DIALECTS, RunOptions
+from sqltree.sql.expressions import Expr, Relation, apply, call, column, literal, not_null, select, table
+
+_SAMPLE_ROWS = 100
+_STORAGE_BY_CLASS = (
+    (bool, Storage.BOOLEAN),
+    (int, Storage.INTEGER),
+    (float, Storage.FLOAT),
+    (Decimal, Storage.DECIMAL),
+    (str | UUID, Storage.TEXT),
+    (date, Storage.DATE),
+)
+
+
+class DriverError(Exception):
+    """Whatever the driver raised: drivers do not all keep to DB-API's classes."""
+
+
+class DBAPIEngine(Engine):
+    can_create = False
+    is_transactional = False
+
+    def __init__(self, options: RunOptions, connection: Any) -> None:
+        super().__init__(options)
+        if options.dialect is None:
+            raise OptionError(f"Say which SQL this connection speaks: `dialect` is one of {', '.join(DIALECTS)}.")
+        self.dialect = options.dialect
+        self.label = f"a {self.dialect} connection"
+        refuse_resources(options, self.label, "use the database's own settings")
+        self._connection = connection
+
+    def columns(self, relation: Relation) -> dict[str, Storage]:
+        """DB-API's type codes do not tell an integer from a float, so a value of each column has to."""
+        names, rows = self.send(select([exp.Star()], relation, limit=_SAMPLE_ROWS), self._rows)
+        storages = {}
+        for position, name in enumerate(names):
+            present = [row[position] for row in rows if row[position] is not None]
+            if not present and len(rows) == _SAMPLE_ROWS:
+                first = select([column(name)], relation, where=not_null(column(name)), limit=1)
+                present = [value for (value,) in self.send(first, self._rows)[1]]
+            storages[name] = _storage(present[0]) if present else Storage.TEXT
+        return storages
+
+    def table_names(self, schema: str | None = None) -> set[str]:
+        here = apply(exp.EQ, exp.column("table_schema"), self._current_schema() if schema is None else literal(schema))
+        # Unquoted, because these names are upper case in some engines and lower case in others.
+        listing = exp.table_("TABLES", "INFORMATION_SCHEMA")
+        if self.dialect == "bigquery":  # each dataset has a listing of its own
+            listing, here = exp.table_("TABLES", "INFORMATION_SCHEMA", schema and table(schema).this), exp.true()
+        return set(self.fetch(select([exp.column("table_name")], listing, where=here))[0].to_pylist())
+
+    def _current_schema(self) -> Expr:
+        return exp.var("CURRENT_SCHEMA") if self.dialect == "trino" else call("CURRENT_SCHEMA")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        try:
+            yield
+            with self._own_errors(), _driver():
+                self._connection.commit()
+        except BaseException:
+            with suppress(Exception):  # DB-API lets a driver lack rollback
+                self._connection.rollback()
+            raise
+
+    def close(self) -> None:
+        """The connection is the caller's, and nothing was made in it."""
+
+    @contextmanager
+    def _executed(self, text: str) -> Iterator[Any]:
+        with _driver(), closing(self._connection.cursor()) as cursor:
+            try:
+                # Sent without parameters, so % and ? are not special.
+                cursor.execute(text)
+                yield cursor
+            except KeyboardInterrupt:
+                # Not part of DB-API, but many drivers have it on one of the two.
+                for holder in (cursor, self._connection):
+                    with suppress(Exception):
+                        holder.cancel()
+                raise
+
+    def _rows(self, text: str) -> tuple[list[str], Sequence[Sequence[Any]]]:
+        with self._executed(text) as cursor:
+            rows = cursor.fetchall()
+            return _names(cursor), rows
+
+    def _fetch(self, text: str) -> pa.Table:
+        return pa.Table.from_batches([_arrow_rows(*self._rows(text))])
+
+    def _batches(self, text: str) -> Iterator[pa.RecordBatch]:
+        """A column's type shows only in its values, so batches are held back until each column has had one."""
+        held: list[pa.RecordBatch] = []
+        schema = None
+        with self._executed(text) as cursor:
+            is_last = False
+            while not is_last:
+                rows = cursor.fetchmany(BATCH_ROWS)
+                is_last = not rows
+                if rows or not (held or schema):
+                    held.append(_arrow_rows(_names(cursor), rows))
+                if schema is None:
+                    found = pa.unify_schemas([batch.schema for batch in held], promote_options="permissive")
+                    if not is_last and pa.null() in found.types:
+                        continue
+                    schema = pa.schema([_widened(field) for field in found])
+                yield from (batch.cast(schema) for batch in held)
+                held.clear()
+
+    def _run(self, text: str) -> None:
+        with self._executed(text):
+            pass
+
+    def _translated(self, error: Exception) -> BaseException | None:
+        return EngineError(f"{self.dialect}: {error}") if isinstance(error, DriverError) else None
+
+
+@contextmanager
+def _driver() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise DriverError(str(error).strip()[:1000]) from error
+
+
+def _names(cursor: Any) -> list[str]:
+    return [field[0] for field in cursor.description or ()]
+
+
+def _storage(value: object) -> Storage:
+    if isinstance(value, datetime):
+        return Storage.TIMESTAMP_TZ if value.tzinfo else Storage.TIMESTAMP
+    return next((storage for kind, storage in _STORAGE_BY_CLASS if isinstance(value, kind)), Storage.OTHER)
+
+
+def _arrow_rows(names: list[str], rows: Sequence[Sequence[Any]]) -> pa.RecordBatch:
+    columns = zip(*rows, strict=True) if rows else [()] * len(names)
+    return pa.RecordBatch.from_arrays([_array(values) for values in columns], names=names)
+
+
+def _array(values: Sequence[Any]) -> pa.Array:
+    with suppress(pa.ArrowException, OverflowError):
+        array = pa.array(values)
+        if not isinstance(array.type, pa.BaseExtensionType):
+            return array
+    return pa.array([None if value is None else str(value) for value in values], pa.string())
+
+
+def _widened(field: pa.Field) -> pa.Field:
+    """Room for the values of later batches."""
+    if pa.types.is_decimal128(field.type):
+        return field.with_type(pa.decimal128(38, field.type.scale))
+    return field.with_type(pa.string()) if pa.types.is_null(field.type) else field

@@ -1,0 +1,65 @@
+"""PostgreSQL's types and rows as sqltree's and Arrow's."""
+
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import Any
+
+import psycopg
+import pyarrow as pa
+from psycopg.postgres import types
+from psycopg.types.string import TextLoader
+
+from sqltree.model.features import Storage
+
+_NATIVE = {
+    types[name].oid: pair
+    for name, pair in {
+        "bool": (Storage.BOOLEAN, pa.bool_()),
+        "int2": (Storage.INTEGER, pa.int16()),
+        "int4": (Storage.INTEGER, pa.int32()),
+        "int8": (Storage.INTEGER, pa.int64()),
+        "float4": (Storage.FLOAT, pa.float32()),
+        "float8": (Storage.FLOAT, pa.float64()),
+        "numeric": (Storage.DECIMAL, None),
+        "date": (Storage.DATE, pa.date32()),
+        "timestamp": (Storage.TIMESTAMP, pa.timestamp("us")),
+        "timestamptz": (Storage.TIMESTAMP_TZ, pa.timestamp("us", "UTC")),
+        "bytea": (Storage.OTHER, pa.binary()),
+    }.items()
+}
+_TEXT = {types[name].oid for name in ("text", "varchar", "bpchar", "name", "uuid", '"char"')}
+
+
+def storage_of(oid: int, is_enum: Callable[[int], bool]) -> Storage:
+    if oid in _NATIVE:
+        return _NATIVE[oid][0]
+    return Storage.TEXT if oid in _TEXT or (types.get(oid) is None and is_enum(oid)) else Storage.OTHER
+
+
+def load_plainly(cursor: psycopg.Cursor[Any]) -> None:
+    """Types that Arrow lacks arrive as their text, and loaders that the caller registered are passed over."""
+    for oid in {field.type_code for field in cursor.description or ()}:
+        standard = psycopg.adapters.get_loader(oid, psycopg.pq.Format.TEXT) if oid in _NATIVE else None
+        cursor.adapters.register_loader(oid, standard or TextLoader)
+
+
+def arrow_rows(fields: Sequence[psycopg.Column], rows: Sequence[tuple[Any, ...]], is_whole: bool) -> pa.RecordBatch:
+    """`is_whole` says that no more rows will follow, so a type may be chosen to suit these."""
+    columns = zip(*rows, strict=True) if rows else [()] * len(fields)
+    arrays = [_array(field, values, is_whole) for field, values in zip(fields, columns, strict=True)]
+    return pa.RecordBatch.from_arrays(arrays, names=[field.name for field in fields])
+
+
+def _array(field: psycopg.Column, values: Sequence[Any], is_whole: bool) -> pa.Array:
+    storage, kind = _NATIVE.get(field.type_code, (Storage.TEXT, pa.string()))
+    if storage is not Storage.DECIMAL:
+        return pa.array(values, kind)
+    finite: list[Decimal | None] = [value if value is not None and value.is_finite() else None for value in values]
+    if field.precision and 0 <= (field.scale or 0) <= field.precision <= 38:
+        return pa.array(finite, pa.decimal128(field.precision, field.scale or 0))
+    if is_whole and finite == list(values):
+        try:
+            return pa.array(finite)
+        except pa.ArrowInvalid:  # more digits than Arrow holds
+            pass
+    return pa.array([None if value is None else f"{value:f}" for value in values], pa.string())

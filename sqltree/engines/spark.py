@@ -1,0 +1,181 @@
+"""Spark through pyspark, classic or Connect."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+from pyspark.sql.pandas.types import to_arrow_schema
+from sqlglot import exp
+
+from sqltree.engines.base import BATCH_ROWS, Engine, refuse_resources, scratch_name
+from sqltree.model.errors import EngineError
+from sqltree.model.features import Storage
+from sqltree.model.run_options import RunOptions
+from sqltree.sql.expressions import Relation, select, table
+
+_SETTINGS = {
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.variable.substitute": "false",
+    "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
+}
+_STORAGE = {
+    Storage.TEXT: ("string", "char", "varchar"),
+    Storage.INTEGER: ("byte", "short", "integer", "long"),
+    Storage.FLOAT: ("float", "double"),
+    Storage.DECIMAL: ("decimal",),
+    Storage.BOOLEAN: ("boolean",),
+    Storage.DATE: ("date",),
+    Storage.TIMESTAMP: ("timestamp_ntz",),
+    Storage.TIMESTAMP_TZ: ("timestamp",),
+}
+_STORAGE_BY_TYPE = {type_name: storage for storage, type_names in _STORAGE.items() for type_name in type_names}
+
+
+class SparkEngine(Engine):
+    dialect = "spark"
+    label = "Spark"
+    is_transactional = False
+
+    def __init__(self, options: RunOptions, db: str | SparkSession) -> None:
+        super().__init__(options)
+        self._tag = scratch_name()
+        self._secrets: list[str] = []
+        self._is_ours = isinstance(db, str) and db.startswith("sc://")
+        if isinstance(db, str):
+            address, *parameters = db.split(";")
+            self._secrets = [value for part in parameters if (value := part.partition("=")[2])]
+            scheme, _, host = address.partition("://")
+            self.label = f"{scheme}://{host.rpartition('@')[2].rstrip('/')}"
+        if self.label != "spark://local" or SparkSession.getActiveSession():
+            refuse_resources(options, "this Spark session", "size its executors in Spark's own configuration")
+        with self._own_errors():
+            self._session = self._started(db) if isinstance(db, str) else db
+            self._before = {key: self._session.conf.get(key, None) for key in _SETTINGS}
+            for key, value in _SETTINGS.items():
+                self._session.conf.set(key, value)
+
+    def _started(self, url: str) -> SparkSession:
+        if "@" in url.partition(";")[0]:
+            raise EngineError("A Spark URL takes no user or password. For Spark Connect, write sc://HOST/;token=TOKEN.")
+        builder = SparkSession.Builder()
+        if url.startswith("sc://"):
+            return builder.remote(url).create()
+        master = self.label
+        if re.fullmatch(r"spark://(yarn|local(-cluster)?(\[.*\])?)", master):
+            master = master.removeprefix("spark://")
+        if master == "local":
+            master = f"local[{self.options.threads or '*'}]"
+        if self.options.memory_bytes:
+            builder.config("spark.driver.memory", f"{self.options.memory_bytes // 2**20}m")
+        return _shared_session(builder, master)
+
+    def _keep(self, kept: exp.Table, query: exp.Query) -> None:
+        self.run(exp.Cache(this=kept, expression=query))
+
+    def _discard(self, kept: exp.Table) -> None:
+        self.run(exp.Drop(tables=[kept], kind="VIEW", exists=True))
+
+    def columns(self, relation: Relation) -> dict[str, Storage]:
+        def described(text: str) -> dict[str, Storage]:
+            with self._cancellable():
+                fields = self._session.sql(text).schema.fields
+            return {field.name: _STORAGE_BY_TYPE.get(field.dataType.typeName(), Storage.OTHER) for field in fields}
+
+        return self.send(select([exp.Star()], relation, limit=0), described)
+
+    def table_names(self, schema: str | None = None) -> set[str]:
+        words = [exp.var("TABLES"), *([] if schema is None else [exp.var("IN"), table(schema)])]
+        listing = exp.Command(this="SHOW", expression=" ".join(word.sql(self.dialect) for word in words))
+        try:
+            return set(self.fetch(listing)["tableName"].to_pylist())
+        except EngineError as error:
+            if "SCHEMA_NOT_FOUND" in str(error):
+                return set()
+            raise
+
+    def close(self) -> None:
+        with suppress(EngineError), self._own_errors():
+            if self._is_ours:
+                self._session.stop()
+                return
+            for key, value in self._before.items():
+                if value is None:
+                    self._session.conf.unset(key)
+                else:
+                    self._session.conf.set(key, value)
+
+    @contextmanager
+    def _cancellable(self) -> Iterator[None]:
+        # pyspark logs each failed query with its whole Java stack; the error that we raise says enough.
+        logger = logging.getLogger("SQLQueryContextLogger")
+        was_disabled, logger.disabled = logger.disabled, True
+        self._session.addTag(self._tag)
+        try:
+            yield
+        except BaseException as error:
+            if _is_interrupt(error):
+                self._session.interruptTag(self._tag)
+            raise
+        finally:
+            logger.disabled = was_disabled
+            self._session.removeTag(self._tag)
+
+    def _fetch(self, text: str) -> pa.Table:
+        with self._cancellable():
+            return self._session.sql(text).toArrow()
+
+    def _batches(self, text: str) -> Iterator[pa.RecordBatch]:
+        with self._cancellable():
+            frame = self._session.sql(text)
+            schema, stream = to_arrow_schema(frame.schema), frame.toLocalIterator()
+            while True:
+                rows = [row.asDict(recursive=True) for row in islice(stream, BATCH_ROWS)]
+                yield pa.RecordBatch.from_arrays([_array(rows, field) for field in schema], schema=schema)
+                if len(rows) < BATCH_ROWS:
+                    return
+
+    def _run(self, text: str) -> None:
+        with self._cancellable():
+            self._session.sql(text)
+
+    def _translated(self, error: Exception) -> BaseException | None:
+        if _is_interrupt(error):
+            return KeyboardInterrupt()
+        if not isinstance(error, PySparkException) and type(error).__module__.split(".")[0] not in ("py4j", "grpc"):
+            return None
+        said = re.sub(r"^An error occurred while calling \S+\n: ", "", str(error).strip())
+        said = re.split(r"\n\tat |\n+== |\n\nJVM stacktrace|; line \d+ pos |;\n", said)[0]
+        for secret in self._secrets:
+            said = said.replace(secret, "***")
+        return EngineError(f"Spark: {said}")
+
+
+def _shared_session(builder: SparkSession.Builder, master: str) -> SparkSession:
+    """A process can have one classic session, and it is slow to start, so it stays until the process ends."""
+    if running := SparkSession.getActiveSession():
+        if (other := running.conf.get("spark.master", "")) != master:
+            raise EngineError(f"Spark is already running here on {other!r}, not {master!r}. Pass that session as `db`.")
+        return running
+    builder.master(master).appName("sqltree").config("spark.ui.showConsoleProgress", "false")
+    # Without Hive's catalog, tables are forgotten when the process ends, and stored trees with them.
+    return builder.config("spark.log.level", "OFF").enableHiveSupport().getOrCreate()
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """py4j can wrap a Ctrl-C in errors of its own."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _is_interrupt(error.__context__))
+
+
+def _array(rows: list[dict[str, Any]], field: pa.Field) -> pa.Array:
+    values = [row[field.name] for row in rows]
+    if pa.types.is_timestamp(field.type) and field.type.tz:  # pyspark gives these as bare local times
+        values = [value and value.astimezone(UTC) for value in values]
+    return pa.array(values, field.type)

@@ -1,0 +1,36 @@
+"""BigQuery's GoogleSQL."""
+
+from typing import ClassVar
+
+from sqlglot import exp
+
+from sqltree.sql.dialects.spelling import Spelling, backslashed, native_try_cast
+from sqltree.sql.expressions import Expr, Type, call, literal
+
+
+class BigQuerySpelling(Spelling):
+    type_names: ClassVar = {Type.TIMESTAMPNTZ: "DATETIME", Type.TIMESTAMPTZ: "TIMESTAMP", Type.DECIMAL: "NUMERIC"}
+
+    def identifier(self, text: str) -> Expr:
+        return self.raw(backslashed(text, "`"))
+
+    def try_cast(self, value: Expr, to: exp.DataType) -> Expr:
+        if to.this is Type.DATE:  # text with a time is no DATE here
+            return call("DATE", exp.TryCast(this=value, to=exp.DataType(this=Type.TIMESTAMPNTZ)))
+        return native_try_cast(value, to, "SAFE_CAST")
+
+    def is_nan(self, value: Expr) -> Expr:
+        return call("IS_NAN", value)
+
+    def in_utc(self, instant: Expr) -> Expr:
+        return call("DATETIME", instant, literal("UTC"))
+
+    def unix_micros(self, moment: Expr) -> Expr:
+        return call("UNIX_MICROS", call("TIMESTAMP", moment, literal("UTC")))
+
+    def parse_time(self, text: Expr, written: str) -> Expr:
+        written = written.replace("%S.%f", "%E*S")
+        return exp.Dot(this=exp.var("SAFE"), expression=call("PARSE_DATETIME", literal(written), text))
+
+
+SPELLING = BigQuerySpelling

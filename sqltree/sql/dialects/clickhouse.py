@@ -1,0 +1,104 @@
+"""ClickHouse."""
+
+from typing import ClassVar
+
+from sqlglot import exp
+
+from sqltree.sql.dialects.spelling import ISO_MOMENT, MOMENTS, Spelling, as_text, backslashed
+from sqltree.sql.expressions import Expr, Type, apply, call, case, cast, column, literal
+
+_UTC = literal("UTC")
+
+
+class ClickHouseSpelling(Spelling):
+    """Every timestamp has a zone here, so one without is held as UTC."""
+
+    type_names: ClassVar = dict.fromkeys((Type.TIMESTAMPNTZ, Type.TIMESTAMPTZ), "DateTime64(6, 'UTC')") | {
+        Type.DATE: "Date32"
+    }
+
+    def statement(self, statement: Expr) -> Expr:
+        self._parses_doubles = False
+        spelled = self.spelled(statement)
+        query = spelled.expression if isinstance(spelled, exp.Create | exp.Insert) else spelled
+        if self._parses_doubles and isinstance(query, exp.Select):
+            query.append("settings", apply(exp.EQ, exp.var("precise_float_parsing"), 1))
+        if isinstance(spelled, exp.Create) and spelled.kind == "TABLE":
+            storage = [exp.EngineProperty(this=exp.var("MergeTree")), exp.Order(expressions=[call("tuple")])]
+            spelled.set("properties", exp.Properties(expressions=storage))
+        return spelled
+
+    def rule(self, node: Expr) -> Expr | None:
+        if isinstance(node, exp.Select):
+            return _unshadowed(node)
+        return super().rule(node)
+
+    def identifier(self, text: str) -> Expr:
+        return self.raw(backslashed(text, '"', _bytes))
+
+    def text(self, value: str) -> Expr:
+        return self.raw(backslashed(value, "'", _bytes))
+
+    def try_cast(self, value: Expr, to: exp.DataType) -> Expr:
+        if to.this in MOMENTS:
+            text = case([(self.matches(as_text(value), ISO_MOMENT), as_text(value))])
+            moment = call("parseDateTime64BestEffortOrNull", text, literal(6), _UTC)
+            return cast(moment, Type.DATE) if to.this is Type.DATE else moment
+        self._parses_doubles = True
+        if to.this is Type.DECIMAL:
+            return call("toDecimal128OrNull", as_text(value), literal(9))
+        return call("accurateCastOrNull", value, literal("Float64" if to.this is Type.DOUBLE else "Int64"))
+
+    def is_nan(self, value: Expr) -> Expr:
+        return call("isNaN", value)
+
+    def trim(self, value: Expr) -> Expr:
+        return call("replaceRegexpAll", value, literal(r"^\p{Zs}+|\p{Zs}+$"), literal(""))
+
+    def in_utc(self, instant: Expr) -> Expr:
+        return cast(instant, Type.TIMESTAMPNTZ)
+
+    def unix_date(self, day: Expr) -> Expr:
+        return cast(day, Type.INT)
+
+    def unix_micros(self, moment: Expr) -> Expr:
+        return call("toUnixTimestamp64Micro", moment)
+
+    def matches(self, text: Expr, pattern: str) -> Expr:
+        return call("match", text, literal(pattern))
+
+
+def _bytes(character: str) -> str:
+    return "".join(f"\\x{byte:02x}" for byte in character.encode())
+
+
+def _unshadowed(query: exp.Select) -> Expr | None:
+    """An alias hides the column of the same name throughout its SELECT, unless the column is qualified."""
+    origin = query.args.get("from_")
+    aliases = {item.alias for item in query.expressions if item.alias and item.this != column(item.alias)}
+    own = [*query.expressions, *filter(None, [query.args.get("where")])]
+    hidden = aliases.intersection(found.name for part in own for found in _bare_columns(part))
+    if not hidden or origin is None:
+        return None
+    source = origin.this
+    query = exp.Select(**{key: _copied(value) for key, value in query.args.items() if key != "from_"})
+    for part in [*query.expressions, *filter(None, map(query.args.get, ("where", "group", "having")))]:
+        for found in _bare_columns(part):
+            if found.name in hidden:
+                found.set("table", column(source.alias_or_name).this)
+    query.set("from_", origin)
+    return query
+
+
+def _bare_columns(part: Expr) -> list[exp.Column]:
+    nodes = part.walk(prune=lambda node: isinstance(node, exp.Query))
+    return [node for node in nodes if isinstance(node, exp.Column) and not node.table]
+
+
+def _copied(value: object) -> object:
+    if isinstance(value, list):
+        return [_copied(item) for item in value]
+    return value.copy() if isinstance(value, exp.Expr) else value
+
+
+SPELLING = ClickHouseSpelling

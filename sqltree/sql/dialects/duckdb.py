@@ -1,0 +1,30 @@
+"""DuckDB, whose meanings the other dialects imitate."""
+
+from sqlglot import exp
+
+from sqltree.model.errors import DataError
+from sqltree.sql.dialects.spelling import Spelling, pieced, plainly_quoted
+from sqltree.sql.expressions import Expr, call, literal
+
+
+class DuckDBSpelling(Spelling):
+    def rule(self, node: Expr) -> Expr | None:
+        return super().rule(node) if isinstance(node, exp.Literal | exp.Identifier) else None
+
+    def identifier(self, text: str) -> None:
+        if "\0" in text:
+            raise DataError(f"DuckDB cannot have the NUL character in a name such as {text!r}. Rename it.")
+
+    def text(self, value: str) -> Expr:
+        def coded(run: str) -> Expr:
+            return _concatenated([call("CHR", literal(ord(character))) for character in run])
+
+        unseen = r"\x00-\x1f\x7f-\x9f" if self._pretty else r"\x00"
+        return _concatenated(pieced(value, unseen, lambda run: self.raw(plainly_quoted(run)), coded))
+
+
+def _concatenated(parts: list[Expr]) -> Expr:
+    return call("CONCAT", *parts) if len(parts) > 1 else parts[0]
+
+
+SPELLING = DuckDBSpelling

@@ -1,0 +1,107 @@
+"""PostgreSQL."""
+
+import re
+from collections import defaultdict
+from hashlib import sha256
+from typing import ClassVar
+
+from sqlglot import exp
+
+from sqltree.model.errors import DataError
+from sqltree.sql.dialects.spelling import (
+    ISO_MOMENT,
+    MOMENTS,
+    SPACES,
+    UNSEEN,
+    Spelling,
+    as_text,
+    backslashed,
+    cast_to,
+    is_double,
+    plainly_quoted,
+)
+from sqltree.sql.expressions import Expr, Type, apply, call, case, cast, grouped, literal, name
+
+_NAME_BYTES = 63
+_DIGITS = "([0-9]+[.]?[0-9]*|[.][0-9]+)"
+_EXPONENT = "([eE]([-+]?0*[12]?[0-9]{1,2}|[-+]?30[0-8]|-3[01][0-9]|-309|-32[0-3]))?"
+_NUMBERS = {
+    Type.DOUBLE: f"^ *[-+]?({_DIGITS}{_EXPONENT}|[iI]nf(inity)?) *$",
+    Type.DECIMAL: f"^ *[-+]?{_DIGITS}{_EXPONENT} *$",
+}
+
+
+class PostgresSpelling(Spelling):
+    type_names: ClassVar = {Type.TIMESTAMPNTZ: "TIMESTAMP"}
+
+    def statement(self, statement: Expr) -> Expr:
+        """Long names are cut short, so those that would then be alike get endings that tell them apart."""
+        alike = defaultdict(set)
+        for identifier in statement.find_all(exp.Identifier):
+            alike[identifier.name.encode()[:_NAME_BYTES]].add(identifier.name)
+        clashing = (text for texts in alike.values() if len(texts) > 1 for text in texts)
+        self._renamed = {text: _shortened(text) for text in clashing if len(text.encode()) > _NAME_BYTES}
+        return self.spelled(statement)
+
+    def rule(self, node: Expr) -> Expr | None:
+        if isinstance(node, exp.GT | exp.GTE | exp.LT | exp.LTE) and is_double(node.expression):
+            # Beside a double it is read as one, and is easier on the eye without its cast.
+            return type(node)(this=node.this, expression=self.raw(node.expression.name))
+        return super().rule(node)
+
+    def identifier(self, text: str) -> Expr | None:
+        _refuse_nul(text)
+        return name(self._renamed[text]) if text in self._renamed else None
+
+    def text(self, value: str) -> Expr:
+        _refuse_nul(value)
+        # What a backslash means in a plain literal depends on a setting.
+        needs_escapes = re.search(rf"[\\{UNSEEN}]", value)
+        return self.raw("E" + backslashed(value, "'") if needs_escapes else plainly_quoted(value))
+
+    def double(self, digits: str) -> Expr:
+        """A bare number is a NUMERIC, even with an exponent."""
+        return cast(self.raw(digits), Type.DOUBLE)
+
+    def cast(self, value: Expr, to: exp.DataType) -> Expr | None:
+        if to.this is Type.TEXT:  # the column's own collation may sort differently, or ignore case
+            return exp.Collate(this=cast_to(value, "TEXT"), expression=name("C"))
+        return None
+
+    def try_cast(self, value: Expr, to: exp.DataType) -> Expr:
+        if to.this in MOMENTS:
+            return case([(self.matches(as_text(value), ISO_MOMENT), exp.Cast(this=value, to=to))])
+        converted = cast_to(value, "NUMERIC") if to.this is Type.DECIMAL else exp.Cast(this=value, to=to)
+        return case([(self.matches(as_text(value), _NUMBERS.get(to.this, "^ *[-+]?[0-9]{1,18} *$")), converted)])
+
+    def is_nan(self, value: Expr) -> Expr:
+        return exp.Paren(this=apply(exp.EQ, value, float("nan")))
+
+    def trim(self, value: Expr) -> Expr:
+        return call("BTRIM", value, literal(SPACES))
+
+    def in_utc(self, instant: Expr) -> Expr:
+        return call("TIMEZONE", literal("UTC"), instant)
+
+    def unix_date(self, day: Expr) -> Expr:
+        return exp.Paren(this=apply(exp.Sub, day, cast(literal("1970-01-01"), Type.DATE)))
+
+    def unix_micros(self, moment: Expr) -> Expr:
+        seconds = exp.Extract(this=exp.var("EPOCH"), expression=moment)
+        return cast(apply(exp.Mul, seconds, 1_000_000), Type.BIGINT)
+
+    def matches(self, text: Expr, pattern: str) -> Expr:
+        return exp.RegexpLike(this=grouped(text), expression=literal(pattern))
+
+
+def _shortened(text: str) -> str:
+    ending = "_" + sha256(text.encode()).hexdigest()[:8]
+    return text.encode()[: _NAME_BYTES - len(ending)].decode(errors="ignore") + ending
+
+
+def _refuse_nul(text: str) -> None:
+    if "\0" in text:
+        raise DataError(f"PostgreSQL cannot hold the NUL character in {text!r}. Remove it from the data and fit again.")
+
+
+SPELLING = PostgresSpelling

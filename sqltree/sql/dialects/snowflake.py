@@ -1,0 +1,37 @@
+"""Snowflake."""
+
+from sqlglot import exp
+
+from sqltree.sql.dialects.spelling import ISO_MOMENT, MOMENTS, Spelling, as_text, native_try_cast
+from sqltree.sql.expressions import Expr, Type, apply, call, case, cast, literal
+
+
+class SnowflakeSpelling(Spelling):
+    def double(self, digits: str) -> Expr:
+        """A bare number is a NUMBER of at most 38 digits."""
+        return cast(literal(digits), Type.DOUBLE)
+
+    def try_cast(self, value: Expr, to: exp.DataType) -> Expr:
+        """TRY_CAST takes only text, a double's text is rounded, and digits alone would pass for a date."""
+        text = as_text(value)
+        if to.this in MOMENTS:
+            text = case([(self.matches(text, ISO_MOMENT), text)])
+        parsed = native_try_cast(text, to)
+        if to.this is Type.DOUBLE and text is not value:
+            return exp.Coalesce(this=call("AS_DOUBLE", call("TO_VARIANT", value)), expressions=[parsed])
+        return parsed
+
+    def is_nan(self, value: Expr) -> Expr:
+        return exp.Paren(this=apply(exp.EQ, value, float("nan")))
+
+    def in_utc(self, instant: Expr) -> Expr:
+        return cast(call("CONVERT_TIMEZONE", literal("UTC"), instant), Type.TIMESTAMPNTZ)
+
+    def unix_date(self, day: Expr) -> Expr:
+        return call("DATEDIFF", exp.var("DAY"), cast(literal("1970-01-01"), Type.DATE), day)
+
+    def unix_micros(self, moment: Expr) -> Expr:
+        return call("DATE_PART", exp.var("EPOCH_MICROSECOND"), moment)
+
+
+SPELLING = SnowflakeSpelling

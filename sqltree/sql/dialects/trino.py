@@ -1,0 +1,50 @@
+"""Trino."""
+
+import re
+from typing import ClassVar
+
+from sqlglot import exp
+
+from sqltree.sql.dialects.spelling import SPACES, UNSEEN, Spelling, as_text, native_try_cast, plainly_quoted
+from sqltree.sql.expressions import Expr, Type, apply, call, cast, literal
+
+
+class TrinoSpelling(Spelling):
+    # A bare TIMESTAMP keeps only milliseconds.
+    type_names: ClassVar = {Type.TIMESTAMPNTZ: "TIMESTAMP(6)", Type.TIMESTAMPTZ: "TIMESTAMP(6) WITH TIME ZONE"}
+    group_mark = "$"
+
+    def text(self, value: str) -> Expr:
+        if not re.search(f"[{UNSEEN}]", value):
+            return self.raw(plainly_quoted(value))
+        return self.raw("U&" + plainly_quoted(re.sub(rf"[\\{UNSEEN}]", lambda found: f"\\{ord(found[0]):04x}", value)))
+
+    def try_cast(self, value: Expr, to: exp.DataType) -> Expr:
+        """A cast does not take the T between date and time, nor a time in a DATE."""
+        if to.this is Type.DATE:
+            return cast(exp.TryCast(this=value, to=exp.DataType(this=Type.TIMESTAMPNTZ)), Type.DATE)
+        if to.this in self.type_names:
+            value = call("REGEXP_REPLACE", as_text(value), literal("([0-9])T"), literal("$1 "))
+        return native_try_cast(value, to)
+
+    def is_nan(self, value: Expr) -> Expr:
+        return call("IS_NAN", value)
+
+    def trim(self, value: Expr) -> Expr:
+        return call("REGEXP_REPLACE", value, literal(f"^[{SPACES}]+|[{SPACES}]+$"), literal(""))
+
+    def in_utc(self, instant: Expr) -> Expr:
+        return cast(call("AT_TIMEZONE", instant, literal("UTC")), Type.TIMESTAMPNTZ)
+
+    def unix_date(self, day: Expr) -> Expr:
+        return call("DATE_DIFF", literal("day"), cast(literal("1970-01-01"), Type.DATE), day)
+
+    def unix_micros(self, moment: Expr) -> Expr:
+        """DATE_DIFF has no unit below a millisecond."""
+        epoch, second = cast(literal("1970-01-01"), Type.TIMESTAMPNTZ), call("DATE_TRUNC", literal("second"), moment)
+        whole = apply(exp.Mul, call("DATE_DIFF", literal("second"), epoch, second), 1_000_000)
+        fraction = cast(call("SUBSTR", cast(moment, Type.TEXT), literal(-6)), Type.BIGINT)
+        return exp.Paren(this=apply(exp.Add, whole, fraction))
+
+
+SPELLING = TrinoSpelling

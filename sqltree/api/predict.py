@@ -14,7 +14,7 @@ from sqltree.model.option_spec import refuse_unknown
 from sqltree.model.run_options import RunOptions
 from sqltree.scoring.columns import is_scored_header, scoring_of
 from sqltree.scoring.into import write_table
-from sqltree.scoring.output import STDOUT, PathLike, check_rows_file, tally_of, write_rows
+from sqltree.scoring.output import STDOUT, PathLike, check_rows_file, is_csv, tally_of, write_rows
 from sqltree.scoring.queries import scored_rows
 from sqltree.scoring.stops import note_stops
 from sqltree.scoring.table_names import named_table
@@ -48,6 +48,8 @@ def predict(
     model = chosen_model(tree, store, store_schema, db, name, tree_version, run)
     rows = None
     with open_source(source, db, read, run, features=model.used_features, writing=target is not None) as opened:
+        if opened.as_written and out is not None and is_csv(out):
+            opened = opened.as_written(opened.columns)  # so that a code like 250.10 comes out as it went in
         engine, values = opened.engine, read_like(opened, model.used_features, read)
         scoring = scoring_of(model, values, prefix or "", explain=explain, for_people=False)
         scoring.refuse_clashes(opened.columns, opened.label)
@@ -56,7 +58,7 @@ def predict(
         if target is not None:
             tally = write_table(engine, query, target, replace, keys)
         elif out is not None:
-            inputs = [*opened.files, *([read.schema] if read.schema else [])]
+            inputs: list[PathLike] = [*opened.files, *([read.schema] if read.schema else [])]
             is_ours = partial(is_scored_header, prefix=prefix or "")
             tally = write_rows(engine, query, out, inputs=inputs, replace=replace, is_our_header=is_ours, tallied=keys)
         else:

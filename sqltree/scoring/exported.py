@@ -33,14 +33,14 @@ def as_dbt_model(model: Model, scoring: Scoring, source: exp.Table, dialect: str
     stand_in = table(scratch_name())
     text = as_select(model, scoring, stand_in, dialect)
     # Jinja would act on braces in names and levels, and would turn a carriage return into a line feed.
-    text = re.sub(r"[{\r]", lambda found: f"{{{{ {found[0]!r} }}}}", text)
+    text = re.sub(r"\{(?=[{%#\r])|\r", lambda found: f"{{{{ {found[0]!r} }}}}", text)
     names = ", ".join(json.dumps(part.name, ensure_ascii=False) for part in source.parts[-2:])
     return text.replace(render(stand_in, dialect), f"{{{{ {'source' if source.db else 'ref'}({names}) }}}}")
 
 
 def _laid_out(statement: Expr, dialect: str) -> str:
     """sqlglot breaks the line before every THEN and AND. Where there is room, one rule a line reads better."""
-    text = render(statement, dialect, pretty=True)
+    text = render(statement.transform(_plainly_negated), dialect, pretty=True)
     tokens = tokenize(text, dialect)
     breaks = [
         (before.end + 1, token) for before, token in pairwise(tokens) if "\n" in text[before.end + 1 : token.start]
@@ -55,6 +55,13 @@ def _laid_out(statement: Expr, dialect: str) -> str:
         else:
             lines.append(f"{text[start : token.start]}  {words}")
     return "".join(lines)
+
+
+def _plainly_negated(node: Expr) -> Expr:
+    """`x <> 'a'` for `NOT (x = 'a')`, whose parentheses would take three lines."""
+    if isinstance(node, exp.Not) and isinstance(test := node.this.unnest(), exp.EQ):
+        return exp.NEQ(**test.args)
+    return exp.Not(this=test) if isinstance(node, exp.Not) and isinstance(test, exp.In) else node
 
 
 def _heading(model: Model) -> str:

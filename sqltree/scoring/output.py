@@ -53,9 +53,13 @@ def write_file(
         Path(draft).write_bytes(content)
 
 
+def is_csv(out: PathLike) -> bool:
+    return out == STDOUT or Path(out).suffix.lower() == ".csv"
+
+
 def check_rows_file(out: PathLike) -> None:
     """For a refusal before the source is read. `write_rows` checks this too."""
-    if out != STDOUT and Path(out).suffix.lower() not in (".csv", ".parquet"):
+    if not is_csv(out) and Path(out).suffix.lower() != ".parquet":
         raise OptionError(f"--out must end in .csv or .parquet, and {str(out)!r} does not.")
 
 
@@ -84,9 +88,8 @@ def write_rows(
         header = _header(path)
         return header == list(engine.columns(query)) or is_our_header(header)
 
-    is_csv = Path(out).suffix.lower() == ".csv"
-    with _guarded_draft(out, inputs, replace, is_our_csv if is_csv else is_our_parquet) as draft:
-        if is_csv:
+    with _guarded_draft(out, inputs, replace, is_our_csv if is_csv(out) else is_our_parquet) as draft:
+        if is_csv(out):
             with Path(draft).open("wb") as file:
                 file.writelines(csv_chunks(_tallying(engine.batches(query), tally)))
         else:

@@ -46,8 +46,7 @@ def check_everywhere(model, rows):
     assert exported.equals(predicted)
     cursor = in_sqlite(rows).execute(sqltree.export("rows", tree=tree, dialect="sqlite"))
     assert [entry[0] for entry in cursor.description] == predicted.column_names
-    # SQLite's reading of a decimal literal can be off in the last bit.
-    assert [row[rows.num_columns :] for row in cursor] == [pytest.approx(row, rel=1e-14) for row in expected]
+    assert [row[rows.num_columns :] for row in cursor] == expected
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -1,5 +1,6 @@
 """From a split of a tally's entries to branches in the data's own words."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -12,6 +13,9 @@ from sqltree.splitting.ranking import Split
 from sqltree.splitting.search import Shape
 from sqltree.splitting.short_numbers import Number, between
 from sqltree.splitting.tally import ROWS
+
+_DIGITS = re.compile(r"\d+")
+_NUMBER = re.compile(r"-?[\d.]+")
 
 
 def thresholds(axis: Axis, split: Split, percentiles: Sequence[float]) -> list[Bound]:
@@ -44,11 +48,19 @@ def value_branches(axis: Axis, split: Split, percentiles: Sequence[float]) -> li
         return [Branch(name, BranchKind.PRESENT)]
     if split.shape is Shape.CUTS:
         return range_branches(name, thresholds(axis, split, percentiles))
-    sets = [tuple(axis.levels[key] for key in sorted(part.key.tolist())) for part in split.parts]
+    sets = [
+        tuple(sorted((axis.levels[key] for key in sorted(part.key.tolist())), key=_reading_order))
+        for part in split.parts
+    ]
     branches = [Branch(name, BranchKind.IN if len(levels) > 1 else BranchKind.EQUAL, levels=levels) for levels in sets]
     if split.shape is Shape.ONE_LEVEL:
         branches[1] = Branch(name, BranchKind.NOT_EQUAL, levels=sets[0])
     return branches
+
+
+def _reading_order(level: str) -> str:
+    """A sort key that puts 'stage 2' before 'stage 10', and leaves plain numbers in the order that they came."""
+    return "" if _NUMBER.fullmatch(level) else _DIGITS.sub(lambda digits: digits.group().zfill(20), level)
 
 
 def summary(branches: Sequence[Branch], most_levels: int = 8) -> str:

@@ -4,6 +4,7 @@ import re
 
 from sqlglot import exp
 
+from sqltree.engines.clickhouse_shapes import ClickHouseShapes
 from sqltree.engines.dbapi import DBAPIEngine
 from sqltree.model.features import Storage
 from sqltree.sql.expressions import Relation, apply, call, column, literal, select, table
@@ -20,6 +21,8 @@ _STORAGE = {
 
 
 class ClickHouseEngine(DBAPIEngine):
+    shapes = ClickHouseShapes()
+
     def columns(self, relation: Relation) -> dict[str, Storage]:
         description = exp.Describe(this=exp.Subquery(this=select([exp.Star()], relation)))
         return {row[0]: _storage(row[1]) for row in self.send(description, self._rows)[1]}

@@ -23,6 +23,8 @@ from sqltree.sql.expressions import Expr, Relation, all_of, apply, call, column,
 
 _SETTINGS = {
     "jit": "off",  # compiling a large CASE takes longer than running it
+    "work_mem": "64MB",  # the usual 4MB makes the planner sort rows that it could count in a hash table
+    "default_statistics_target": "10",
     "TimeZone": "UTC",
     "DateStyle": "ISO",
     "extra_float_digits": "3",

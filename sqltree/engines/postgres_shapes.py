@@ -1,7 +1,71 @@
 """The heavy queries in the forms that PostgreSQL runs fastest."""
 
+import math
+from collections.abc import Sequence
+
+from sqlglot import exp
+
 from sqltree.engines.shapes import Shapes
+from sqltree.sql.expressions import Expr, Type, call, case, column, literal, not_null, select
+from sqltree.sql.grouping import CELL, ITEM, VALUE, Grouping
+
+_MOST_COLUMNS_UNPACKED = 100
+"""A row holds about 1,000 doubles as columns, but any number in an array."""
+_MOST_GROUPING_SETS = 32
 
 
 class PostgresShapes(Shapes):
-    pass
+    def bin_code(self, value: Expr, edges: Sequence[float]) -> Expr:
+        if not edges:
+            return super().bin_code(value, edges)
+        # WIDTH_BUCKET counts the bounds up to and including the value, so each bound is the next number past its edge.
+        is_whole = all(isinstance(edge, int) for edge in edges)
+        bounds = [edge + 1 if is_whole else math.nextafter(edge, math.inf) for edge in edges]
+        array_type = exp.DataType(this=Type.USERDEFINED, kind="BIGINT[]" if is_whole else "FLOAT8[]")
+        array = exp.Cast(this=literal("{" + ",".join(map(str, bounds)) + "}"), to=array_type)
+        return self.code(call("WIDTH_BUCKET", value, array), len(edges) + 1)
+
+    def pack(self, values: Sequence[Expr], prefix: str) -> tuple[dict[str, Expr], Sequence[Expr]]:
+        if len(values) <= _MOST_COLUMNS_UNPACKED:
+            return super().pack(values, prefix)
+        return {prefix: exp.Array(expressions=list(values))}, [_member(prefix, place) for place in range(len(values))]
+
+    def batch_size(self, grouping: Grouping) -> int:
+        return _MOST_GROUPING_SETS if grouping.is_coded else 1_600
+
+    def count_each(self, grouping: Grouping) -> exp.Query:
+        if not grouping.is_coded:
+            return super().count_each(grouping)
+        # In each set's groups the other codes are NULL, so the one that is not tells which set it is.
+        codes, keys = grouping.values, {name: column(name) for name in grouping.keys}
+        item = case((not_null(code), literal(index)) for index, code in enumerate(codes))
+        value = exp.Coalesce(this=codes[0], expressions=list(codes[1:]))
+        query = select(
+            {ITEM: item, VALUE: value} | keys | dict(grouping.measures),
+            grouping.source,
+            group_by=[*keys.values(), exp.GroupingSets(expressions=list(codes))],
+        )
+        return select([exp.Star()], query, where=not_null(column(ITEM)))
+
+    def stacked(self, grouping: Grouping) -> exp.Query:
+        """Functions that return sets advance side by side in a SELECT list."""
+        columns = {
+            ITEM: call("GENERATE_SERIES", literal(0), literal(len(grouping.values) - 1)),
+            VALUE: call("UNNEST", _array(grouping.values)),
+        }
+        if grouping.cells is not None:
+            columns[CELL] = call("UNNEST", _array(grouping.cells))
+        return select(columns | self.passed_on(grouping), grouping.source)
+
+
+def _member(array: str, place: int) -> Expr:
+    return exp.Bracket(this=column(array), expressions=[literal(place + 1)], offset=1)
+
+
+def _array(values: Sequence[Expr]) -> Expr:
+    """Members of a stored array are read as one slice: each read of it unpacks it all."""
+    first = values[0]
+    if isinstance(first, exp.Bracket) and list(values) == [_member(first.this.name, at) for at in range(len(values))]:
+        whole = exp.Slice(this=literal(1), expression=literal(len(values)))
+        return exp.Bracket(this=first.this, expressions=[whole], offset=1)
+    return exp.Array(expressions=list(values))

@@ -15,6 +15,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from sqlglot import exp
 
 from sqltree.engines.base import BATCH_ROWS, Engine, refuse_resources, scratch_name
+from sqltree.engines.spark_shapes import SparkShapes
 from sqltree.model.errors import EngineError
 from sqltree.model.features import Storage
 from sqltree.model.run_options import RunOptions
@@ -22,7 +23,6 @@ from sqltree.sql.expressions import Relation, select, table
 
 _SETTINGS = {
     "spark.sql.session.timeZone": "UTC",
-    "spark.sql.variable.substitute": "false",
     "spark.sql.parser.escapedStringLiterals": "false",
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
 }
@@ -42,6 +42,7 @@ _STORAGE_BY_TYPE = {type_name: storage for storage, type_names in _STORAGE.items
 class SparkEngine(Engine):
     dialect = "spark"
     label = "Spark"
+    shapes = SparkShapes()
     is_transactional = False
 
     def __init__(self, options: RunOptions, db: str | SparkSession) -> None:

@@ -19,6 +19,9 @@ class BigQuerySpelling(Spelling):
             return call("DATE", exp.TryCast(this=value, to=exp.DataType(this=Type.TIMESTAMPNTZ)))
         return native_try_cast(value, to, "SAFE_CAST")
 
+    def quotient(self, dividend: Expr, divisor: Expr) -> Expr:
+        return call("DIV", dividend, divisor)
+
     def is_nan(self, value: Expr) -> Expr:
         return call("IS_NAN", value)
 

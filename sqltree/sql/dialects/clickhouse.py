@@ -49,6 +49,9 @@ class ClickHouseSpelling(Spelling):
             return call("toDecimal128OrNull", as_text(value), literal(9))
         return call("accurateCastOrNull", value, literal("Float64" if to.this is Type.DOUBLE else "Int64"))
 
+    def quotient(self, dividend: Expr, divisor: Expr) -> Expr:
+        return call("intDiv", dividend, divisor)
+
     def is_nan(self, value: Expr) -> Expr:
         return call("isNaN", value)
 

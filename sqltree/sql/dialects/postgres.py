@@ -47,6 +47,10 @@ class PostgresSpelling(Spelling):
         if isinstance(node, exp.GT | exp.GTE | exp.LT | exp.LTE) and is_double(node.expression):
             # Beside a double it is read as one, and is easier on the eye without its cast.
             return type(node)(this=node.this, expression=self.raw(node.expression.name))
+        match node.args:
+            case {"ifs": [exp.If(this=exp.Not(this=exp.IsNan(this=tested))) as only], "this": None, "default": None}:
+                if only.args["true"] == tested:
+                    return exp.Nullif(this=tested, expression=literal(float("nan")))
         return super().rule(node)
 
     def identifier(self, text: str) -> Expr | None:
@@ -73,6 +77,9 @@ class PostgresSpelling(Spelling):
             return case([(self.matches(as_text(value), ISO_MOMENT), exp.Cast(this=value, to=to))])
         converted = cast_to(value, "NUMERIC") if to.this is Type.DECIMAL else exp.Cast(this=value, to=to)
         return case([(self.matches(as_text(value), _NUMBERS.get(to.this, "^ *[-+]?[0-9]{1,18} *$")), converted)])
+
+    def in_byte_order(self, text: Expr) -> None:
+        """It is spelled as in DuckDB."""
 
     def is_nan(self, value: Expr) -> Expr:
         return exp.Paren(this=apply(exp.EQ, value, float("nan")))

@@ -21,6 +21,10 @@ class SnowflakeSpelling(Spelling):
             return exp.Coalesce(this=call("AS_DOUBLE", call("TO_VARIANT", value)), expressions=[parsed])
         return parsed
 
+    def quotient(self, dividend: Expr, divisor: Expr) -> Expr:
+        multiple = apply(exp.Sub, dividend, call("MOD", dividend, divisor))
+        return cast(apply(exp.Div, multiple, divisor), Type.BIGINT)
+
     def is_nan(self, value: Expr) -> Expr:
         return exp.Paren(this=apply(exp.EQ, value, float("nan")))
 

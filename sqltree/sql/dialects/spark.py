@@ -38,6 +38,9 @@ class SparkSpelling(Spelling):
             value = case([(negated(self.matches(as_text(value), "[0-9.][dDfF] *$")), value)])
         return native_try_cast(value, to)
 
+    def quotient(self, dividend: Expr, divisor: Expr) -> Expr:
+        return call("DIV", dividend, divisor)
+
     def trim(self, value: Expr) -> Expr:
         return call("BTRIM", value, literal(SPACES))
 

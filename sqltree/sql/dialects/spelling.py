@@ -70,6 +70,10 @@ class Spelling:
                 return self.cast(node.this, node.to)
             case exp.StrToTime():
                 return self.parse_time(node.this, node.args["format"].name)
+            case exp.IntDiv():
+                return self.quotient(node.this, node.expression)
+            case exp.Collate(expression=exp.Identifier(name="C")):
+                return self.in_byte_order(node.this)
         unary = _UNARY.get(type(node))
         return getattr(self, unary)(node.this) if unary else None  # type: ignore[no-any-return]
 
@@ -91,6 +95,13 @@ class Spelling:
 
     def try_cast(self, value: Expr, to: exp.DataType) -> Expr:
         return native_try_cast(value, to)
+
+    def quotient(self, dividend: Expr, divisor: Expr) -> Expr:
+        """Of two whole numbers, exactly."""
+        return exp.Div(this=dividend, expression=divisor, typed=True)
+
+    def in_byte_order(self, text: Expr) -> Expr | None:
+        return exp.Paren(this=text)
 
     def is_nan(self, value: Expr) -> Expr | None:
         return call("ISNAN", value)

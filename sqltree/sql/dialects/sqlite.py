@@ -54,7 +54,7 @@ class SQLiteSpelling(Spelling):
     def cast(self, value: Expr, to: exp.DataType) -> Expr | None:
         written = value.name if value.is_string else None
         if to.this is Type.TEXT:  # the column's own collation may ignore case
-            return exp.Collate(this=cast_to(value, "TEXT"), expression=exp.var("BINARY"))
+            return self.in_byte_order(cast_to(value, "TEXT"))
         if to.this is Type.DOUBLE and written in _NOT_FINITE:
             return self.raw(_NOT_FINITE[written])
         if to.this is Type.DATE:
@@ -80,6 +80,9 @@ class SQLiteSpelling(Spelling):
             word = exp.Lower(this=value)
             whens += [(one_of(word, [f"{sign}inf", f"{sign}infinity"]), self.raw(f"{sign}9e999")) for sign in ("", "-")]
         return case(whens)
+
+    def in_byte_order(self, text: Expr) -> Expr:
+        return exp.Collate(this=text, expression=exp.var("BINARY"))
 
     def is_nan(self, value: Expr) -> Expr:
         """SQLite stores NaN as NULL."""

@@ -95,6 +95,6 @@ def _scoring(model: Model, table: str, columns: Mapping[str, Storage] | None, pr
                 f"The tree needs a column {feature.column!r}, which {table!r} lacks. {names.hint(feature.column)}"
             )
         values[feature.name] = feature_value(feature, column(found), columns[found] if columns else None)
-    scoring = scoring_of(model, values, prefix, explain=explain, for_people=True)
+    scoring = scoring_of(model, values, prefix, explain=explain, shapes=None)
     scoring.refuse_clashes(columns or trained_on, repr(table) if columns else "The table that the tree was grown on")
     return scoring

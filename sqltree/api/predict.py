@@ -46,12 +46,12 @@ def predict(
     _check_destination(out, into, db, replace)
     target = None if into is None else named_table(into, "--into")
     model = chosen_model(tree, store, store_schema, db, name, tree_version, run)
-    rows = None
-    with open_source(source, db, read, run, features=model.used_features, writing=target is not None) as opened:
-        if opened.as_written and out is not None and is_csv(out):
-            opened = opened.as_written(opened.columns)  # so that a code like 250.10 comes out as it went in
+    rows, verbatim = None, out is not None and is_csv(out)
+    with open_source(
+        source, db, read, run, features=model.used_features, verbatim=verbatim, writing=target is not None
+    ) as opened:
         engine, values = opened.engine, read_like(opened, model.used_features, read)
-        scoring = scoring_of(model, values, prefix or "", explain=explain, for_people=False)
+        scoring = scoring_of(model, values, prefix or "", explain=explain, shapes=engine.shapes)
         scoring.refuse_clashes(opened.columns, opened.label)
         query, keys = scored_rows(scoring, opened.relation, opened.columns, engine.dialect), scoring.node_columns
         progress("scoring")

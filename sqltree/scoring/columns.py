@@ -7,16 +7,19 @@ from functools import reduce
 
 from sqlglot import exp
 
+from sqltree.engines.shapes import Shapes
+from sqltree.model.branches import Branch, BranchKind
 from sqltree.model.errors import OptionError
 from sqltree.model.tree import Member, Model, Node
 from sqltree.scoring.routing import (
     can_stop_at,
     node_id_as_rules,
-    node_id_expression,
+    node_id_by,
     one_vs_rest_costs,
     training_shares,
 )
-from sqltree.sql.expressions import Expr, Scalar, Type, apply, case, cast, column, literal
+from sqltree.sql.conditions import branch_condition
+from sqltree.sql.expressions import Expr, Scalar, Type, apply, case, cast, column, literal, one_of
 
 _MOST_LEAVES_AS_RULES = 100
 _LOOKUP_WIDTH = 4
@@ -48,20 +51,13 @@ class Scoring:
                 raise OptionError(f"{owner} has a column {key!r}, a name that scoring needs. Rename the column.")
 
 
-def scoring_of(model: Model, values: Mapping[str, Expr], prefix: str, *, explain: bool, for_people: bool) -> Scoring:
-    """`for_people` lists rules and values one by one; otherwise they are searched, which is quicker."""
-    features = {
-        feature.name: _working_name(index, feature.name) for index, feature in enumerate(model.used_features, 1)
-    }
-    read = {feature: column(key) for feature, key in features.items()}
+def scoring_of(
+    model: Model, values: Mapping[str, Expr], prefix: str, *, explain: bool, shapes: Shapes | None
+) -> Scoring:
+    """In the forms that are quickest on the engine with these `shapes`, or without them for people to read."""
+    steps = _routing_steps(model, values, shapes)
+    nodes = [_Nodes(member, column(key), shapes) for member, key in zip(model.members, steps["routed"], strict=True)]
     suffixes = [f"_{label}" for label in model.classes] if model.is_one_vs_rest else [""]
-    routed: dict[str, Expr] = {}
-    for index, member in enumerate(model.members):
-        is_listed = for_people and len(member.leaves) <= _MOST_LEAVES_AS_RULES
-        node_id = (node_id_as_rules if is_listed else node_id_expression)(member, read)
-        routed[f"_tree_node_{index}" if model.is_one_vs_rest else "_tree_node"] = node_id
-    nodes = [_Nodes(member, column(key), for_people) for member, key in zip(model.members, routed, strict=True)]
-    steps = {"features": {key: values[feature] for feature, key in features.items()}, "routed": routed}
     if model.is_one_vs_rest:
         more_steps, prediction, probabilities = _combined(model, nodes)
         steps |= more_steps
@@ -80,6 +76,49 @@ def scoring_of(model: Model, values: Mapping[str, Expr], prefix: str, *, explain
     return Scoring({title: step for title, step in steps.items() if step}, outputs, tuple(names[: len(nodes)]))
 
 
+def _routing_steps(model: Model, values: Mapping[str, Expr], shapes: Shapes | None) -> dict[str, dict[str, Expr]]:
+    keys = {feature.name: _working_name(index, feature.name) for index, feature in enumerate(model.used_features, 1)}
+    read: dict[str, Expr] = {feature: column(key) for feature, key in keys.items()}
+    # A level is looked up once, in place of a search through the list on each branch.
+    codes = {} if shapes is None else _level_codes(model, shapes.most_levels)
+
+    def condition(branch: Branch) -> Expr:
+        if shapes is None or branch.kind is not BranchKind.IN or branch.feature not in codes:
+            return branch_condition(branch, read[branch.feature])
+        known = codes[branch.feature]
+        return branch_condition(
+            branch,
+            column(f"_code{keys[branch.feature]}"),
+            lambda code, levels: shapes.code_among(code, [known[level] for level in levels], len(known) + 1),
+        )
+
+    routed = {}
+    for index, member in enumerate(model.members):
+        is_listed = shapes is None and len(member.leaves) <= _MOST_LEAVES_AS_RULES
+        key = f"_tree_node_{index}" if model.is_one_vs_rest else "_tree_node"
+        routed[key] = (node_id_as_rules if is_listed else node_id_by)(member, condition)
+    return {
+        "features": {key: values[feature] for feature, key in keys.items()},
+        "coded": {
+            f"_code{keys[name]}": shapes.level_code(case([(one_of(read[name], list(known)), read[name])]), list(known))
+            for name, known in codes.items()
+            if shapes
+        },
+        "routed": routed,
+    }
+
+
+def _level_codes(model: Model, most_levels: int) -> dict[str, dict[str, int]]:
+    """A number for each level that a branch lists, per feature."""
+    codes: dict[str, dict[str, int]] = {}
+    for branch in (node.branch for member in model.members for node in member.nodes):
+        if branch and branch.kind is BranchKind.IN:
+            known = codes.setdefault(branch.feature, {})
+            for level in branch.levels:
+                known.setdefault(level, len(known))
+    return {feature: known for feature, known in codes.items() if len(known) <= most_levels}
+
+
 def is_scored_header(header: Sequence[str], prefix: str) -> bool:
     """Whether these columns end in the way that scoring leaves them, with any tree."""
     kinds = ("node_id", "prediction", "p_", "rule_path")
@@ -93,12 +132,12 @@ class _Nodes:
 
     member: Member
     node_id: Expr
-    for_people: bool
+    shapes: Shapes | None
 
     def look_up(self, value_at: Callable[[Node], Scalar]) -> Expr:
         reached = [node for node in self.member.nodes if node.is_leaf or can_stop_at(self.member, node)]
         values = [(node.node_id, literal(value_at(node))) for node in reached]
-        if self.for_people:
+        if self.shapes is None:
             return case(((literal(node_id), value) for node_id, value in values), subject=self.node_id)
         return self._search(values)
 

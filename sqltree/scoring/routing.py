@@ -19,7 +19,7 @@ Condition = Callable[[Branch], Expr]
 
 def node_id_expression(member: Member, values: Mapping[str, Expr]) -> Expr:
     """`values` are repeated in it, so they are best plain columns."""
-    return node_id_by(member, _conditions_on(values))
+    return node_id_by(member, lambda branch: branch_condition(branch, values[branch.feature]))
 
 
 def node_id_by(member: Member, condition: Condition) -> Expr:
@@ -48,11 +48,11 @@ def node_id_by(member: Member, condition: Condition) -> Expr:
     return case(reversed(whens), otherwise)
 
 
-def node_id_as_rules(member: Member, values: Mapping[str, Expr]) -> Expr:
+def node_id_as_rules(member: Member, condition: Condition) -> Expr:
     """The same node for people to read: one WHEN for each leaf, then the inner nodes from the deepest up."""
     inner = [node for node in reversed(member.nodes[1:]) if can_stop_at(member, node)]
     whens = [
-        (path_condition(member.branches_to(node), _conditions_on(values)), literal(node.node_id))
+        (path_condition(member.branches_to(node), condition), literal(node.node_id))
         for node in (*member.leaves, *inner)
         if node is not member.root
     ]
@@ -81,10 +81,6 @@ def _takes_no_branch(member: Member, node: Node, last: Node, condition: Conditio
     if _take_all_present([_branch(child) for child in member.children[node.node_id]]):
         return condition(Branch(_branch(last).feature, BranchKind.MISSING))
     return negated(exp.Coalesce(this=condition(_branch(last)), expressions=[exp.false()]))
-
-
-def _conditions_on(values: Mapping[str, Expr]) -> Condition:
-    return lambda branch: branch_condition(branch, values[branch.feature])
 
 
 def _branch(child: Node) -> Branch:

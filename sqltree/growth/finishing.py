@@ -9,6 +9,8 @@ from sqltree.model.growth_options import GrowthOptions
 from sqltree.model.tree import Member, Node
 from sqltree.splitting.tally import MASS, ROWS
 
+_DOUBT_OF_PARENT, _DOUBT_OF_CHILD = 10.0, 2.0
+"""In rows."""
 _STEPS = "LRN"
 _DEEPEST_FIXED_IDS = 38
 """Below this depth 3n + 3 would not fit a BIGINT."""
@@ -48,13 +50,19 @@ def finished(
     return Member(classes, positive, tuple(nodes.values()))
 
 
-def _leaning(weights: Sequence[float], parent: Node | None, smoothing: float) -> tuple[float, ...]:
-    """The node's shares, as if it also held `smoothing` rows shared like its parent's."""
+def _leaning(weights: Sequence[float], parent: Node | None, smoothing: float | None) -> tuple[float, ...]:
+    """The node's probabilities: its shares, drawn toward those of the nodes above it."""
     total = sum(weights)
     if parent is None:
         return tuple(weight / total for weight in weights)
-    pairs = zip(weights, parent.probabilities, strict=True)
-    return tuple((weight + smoothing * prior) / (total + smoothing) for weight, prior in pairs)
+    if smoothing is not None:
+        pairs = zip(weights, parent.probabilities, strict=True)
+        return tuple((weight + smoothing * prior) / (total + smoothing) for weight, prior in pairs)
+    # A split is chosen for making its children differ, so the difference is overstated: more so when the parent has
+    # few rows to search on, or the child few to measure. Trust only falls with depth, so no probability turns negative.
+    trust = 1 / (1 + _DOUBT_OF_PARENT / parent.weight + _DOUBT_OF_CHILD / total)
+    triples = zip(weights, parent.weights, parent.probabilities, strict=True)
+    return tuple(max(0.0, prior + trust * (weight / total - above / parent.weight)) for weight, above, prior in triples)
 
 
 def _steps(sprout: Sprout) -> list[str]:

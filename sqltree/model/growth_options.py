@@ -46,7 +46,13 @@ class GrowthOptions(OptionGroup):
     min_gain: float = option(1e-12, float, "Least entropy gain of a split, in bits.", "BITS", minimum=0)
     search_cost: bool = option(True, bool, "Charge each split for the candidates tried. Default: on.")
     prune: bool = option(True, bool, "Remove subtrees that do not pay for themselves. Default: on.")
-    smoothing: float = option(5.0, float, "Rows' worth of the parent in each probability. Default: 5.", "M", minimum=0)
+    smoothing: float | None = option(
+        None,
+        float,
+        "Blend M rows of the parent into each probability; 0 gives raw shares. Default: automatic.",
+        "M",
+        minimum=0,
+    )
     first_split: str | None = option(None, str, "Dictate the root: COL, COL<=T[,T...] or COL=LEVEL[,LEVEL...].", "RULE")
     multiclass: str = option("single", str, "One tree (default), or one per class.", choices=("single", "one-vs-rest"))
     class_weight: tuple[str, ...] = option((), tuple, "Cost of missing a class, or 'balanced'.", "CLASS=W")

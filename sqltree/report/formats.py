@@ -13,7 +13,7 @@ from sqltree.report.tabular import render_json
 FORMATS = ("text", "c45", "table", "csv", "rules", "importance", "json")
 _BY_SUFFIX = {".txt": "text", ".csv": "csv", ".json": "json"}
 OWN_OUTPUT = re.compile(
-    rb"Made by sqltree|\nnode +rule +rows |\n  THEN .* \(node \d|node_id[, ]+parent_id[, ]+rule[, ]+depth[, ]+real_depth"
+    rb"Made by sqltree|\nnode +rule +rows |\n  THEN .* \(node \d|parent_id[, ]+rule[, ]+depth[, ]+real_depth"
     rb'|"runners_up": \[|^feature +importance +splits|\ANode \d+.*\n.* of all\), depth |: .* \(\d+/\d+\)\n\Z'
 )
 """How to know a file that one of these formats wrote, which `--out` may write again."""

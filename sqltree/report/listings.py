@@ -29,9 +29,10 @@ def rules(model: Model) -> str:
                 if with_risk
                 else f"call {leaf.prediction}, {percent(confidence(member, leaf))} sure"
             )
+            counts = f"{counted(leaf.row_count, 'row')}: {class_counts(member, leaf)}"
             lines += [
                 f"IF {' AND '.join(conditions(member, leaf))}",
-                f"  THEN {outcome} (node {leaf.node_id}, {counted(leaf.row_count, 'row')}: {class_counts(member, leaf)})",
+                f"  THEN {outcome} (node {leaf.node_id}, {counts})",
             ]
         return lines
 
@@ -94,7 +95,8 @@ def node_details(model: Model, member: Member, node: Node, depth: int | None) ->
         head.append(f"It is a leaf because {why_stopped(model, node)}.")
     else:
         head.append(
-            f"Splits on {node.split_feature}: gain {node.gain:.6f} bits, {model.options.criterion} {node.statistic:.6f}."
+            f"Splits on {node.split_feature}: gain {node.gain:.6f} bits, "
+            f"{model.options.criterion} {node.statistic:.6f}."
         )
     classes = [
         [label, rows, percent(weight / node.weight), _interval(weight / node.weight, node), percent(probability)]

@@ -147,7 +147,7 @@ def _aligned(rows: list[list[str]]) -> list[str]:
 def _summary(model: Model, member: Member) -> list[str]:
     if member.root.is_leaf:
         return [f"The root did not split: {why_stopped(model, member.root)}."]
-    smoothed = " Probabilities lean on the parent's where rows are few." if model.options.smoothing else ""
+    smoothed = "" if model.options.smoothing == 0 else " Probabilities lean on the parent's where rows are few."
     lines = [f"{shape(member)}.{smoothed}"]
     if leads_with_risk(model, member):
         base_rate = member.risk(member.root)

@@ -99,8 +99,19 @@ def test_a_very_deep_tree():
 def test_a_rare_outcome_keeps_a_split_that_changes_no_call():
     member = member_of(pa.table({"x": [0] * 50 + [1] * 50, "y": ["no"] * 90 + ["yes"] * 10}))
     assert [(leaf.rows, leaf.prediction) for leaf in member.leaves] == [((50, 0), "no"), ((40, 10), "no")]
-    assert [member.risk(leaf) for leaf in member.leaves] == pytest.approx([0.5 / 55, 10.5 / 55])
+    assert [member.risk(leaf) for leaf in member.leaves] == pytest.approx([0.1 - 0.1 / 1.14, 0.1 + 0.1 / 1.14])
     assert member.root.gain == pytest.approx(0.1080, abs=5e-5)
+
+
+def test_smoothing_blends_in_rows_of_the_parent():
+    member = member_of(pa.table({"x": [0] * 50 + [1] * 50, "y": ["no"] * 90 + ["yes"] * 10}), smoothing=5)
+    assert [member.risk(leaf) for leaf in member.leaves] == pytest.approx([0.5 / 55, 10.5 / 55])
+
+
+def test_no_class_is_ruled_out_however_deep_the_leaf():
+    for node in member_of(random_table(8, rows=300, classes=3), search_cost=False, prune=False, min_leaf=1).nodes:
+        assert min(node.probabilities) > 0
+        assert sum(node.probabilities) == pytest.approx(1)
 
 
 def test_noise_rarely_gets_a_split():

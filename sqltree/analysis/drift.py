@@ -1,0 +1,188 @@
+"""New rows against the training rows: where they land in the tree, what they lack, and which levels are new."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from sqlglot import exp
+
+from sqltree.analysis.chance import index_by_chance, shares_differ, stability_index
+from sqltree.analysis.new_rows import Place, Routing, places, routing_of, weights_like
+from sqltree.analysis.node_counts import rows_by_node
+from sqltree.data.dataset import Source
+from sqltree.data.matching import read_like
+from sqltree.growth.results import as_numpy
+from sqltree.growth.work_table import FREQUENCY
+from sqltree.model.data_options import ColumnOptions, ReadOptions
+from sqltree.model.errors import DataError
+from sqltree.model.messages import progress
+from sqltree.model.tree import Member, Model
+from sqltree.model.validation_options import USUAL_LIMITS, DriftOptions
+from sqltree.sql.expressions import (
+    Expr,
+    all_of,
+    apply,
+    case,
+    column,
+    is_null,
+    literal,
+    negated,
+    not_null,
+    one_of,
+    select,
+    whole_sum,
+)
+from sqltree.sql.grouping import ROWS
+from sqltree.sql.windows import in_byte_order
+
+_MOST_LEVELS_NAMED = 10
+
+
+@dataclass(frozen=True)
+class LeafShare(Place):
+    rows: int
+    training_share: float
+    share: float
+
+
+@dataclass(frozen=True)
+class TreeDrift:
+    tree: str | None
+    """In a one-vs-rest model, the class that this tree is for."""
+    psi: float
+    psi_by_chance: float
+    """What sampling alone could give, with this many rows."""
+    leaves: tuple[LeafShare, ...]
+
+
+@dataclass(frozen=True)
+class FeatureDrift:
+    feature: str
+    training_missing_share: float
+    missing_share: float
+    is_missing_beyond_chance: bool
+    unseen_share: float | None
+    """Of the rows, those with a level that training did not have. None for a feature that has no levels."""
+    unseen_levels: Mapping[str, int]
+    """The commonest, with their rows."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A measure that is past its limit. `option` sets that limit, and `subject` is the feature or the tree."""
+
+    option: str
+    subject: str | None
+    value: float
+    limit: float
+    fails: bool
+    """Whether the limit was asked for, and is not only the usual one."""
+
+
+@dataclass(frozen=True)
+class Drift:
+    source: str
+    rows: int
+    training_rows: int
+    trees: tuple[TreeDrift, ...]
+    features: tuple[FeatureDrift, ...]
+    """Those that the tree splits on."""
+    limits: Mapping[str, float]
+    findings: tuple[Finding, ...]
+
+    @property
+    def psi(self) -> float:
+        return max(tree.psi for tree in self.trees)
+
+    @property
+    def failed(self) -> bool:
+        return any(finding.fails for finding in self.findings)
+
+
+def measure_drift(
+    model: Model, source: Source, options: DriftOptions, columns: ColumnOptions, read: ReadOptions
+) -> Drift:
+    routing = routing_of(model, read_like(source, model.used_features, read))
+    rows = _rows(model, source, routing, columns, read)
+    is_unseen = {
+        name: all_of([not_null(routing.values[name]), negated(one_of(routing.values[name], levels))])
+        for name, levels in model.seen_levels.items()
+    }
+    tests = {("missing", name): is_null(value) for name, value in routing.values.items()}
+    tests |= {("unseen", name): test for name, test in is_unseen.items()}
+    progress("scoring")
+    tallies, passed = _count(source, rows, routing, tests)
+    total = sum(tallies[0].values())
+    trees = tuple(_tree_drift(model, member, tally) for member, tally in zip(model.members, tallies, strict=True))
+    features = []
+    for name in model.importance:
+        before, after, unseen = model.missing_rows[name], passed["missing", name], passed.get(("unseen", name))
+        features.append(
+            FeatureDrift(
+                feature=name,
+                training_missing_share=before / model.rows_used,
+                missing_share=after / total,
+                is_missing_beyond_chance=shares_differ(before, model.rows_used, after, total, len(routing.values)),
+                unseen_share=None if unseen is None else unseen / total,
+                unseen_levels=_commonest(source, rows, routing.values[name], is_unseen[name]) if unseen else {},
+            )
+        )
+    limits = {name: options.limit(name) for name in USUAL_LIMITS}
+    findings = tuple(_findings(trees, features, options))
+    return Drift(source.label, total, model.rows_used, trees, tuple(features), limits, findings)
+
+
+def _rows(model: Model, source: Source, routing: Routing, columns: ColumnOptions, read: ReadOptions) -> exp.Query:
+    """Rows are compared with rows, so a weight only matters where it is 0."""
+    weights = weights_like(source, columns, ColumnOptions(frequency=model.frequency_column), read)
+    weights.check(source.engine, source.relation)
+    copies = literal(1) if weights.frequency is None else weights.frequency
+    return select(routing.inner | {FREQUENCY: copies}, source.relation, where=weights.is_counted)
+
+
+def _count(
+    source: Source, rows: exp.Query, routing: Routing, tests: Mapping[tuple[str, str], Expr]
+) -> tuple[list[Mapping[int, int]], dict[tuple[str, str], int]]:
+    """In one scan: for each member the rows at each node, and the rows that pass each test."""
+    keys: dict[str, Expr] = {name: column(name) for name in routing.nodes}
+    copies: dict[str, Expr] = {"all_copies": column(FREQUENCY)}
+    copies |= {
+        f"test_{index}": case([(test, column(FREQUENCY))], literal(0)) for index, test in enumerate(tests.values())
+    }
+    sums = {f"sum_{name}": whole_sum(column(name)) for name in copies}
+    result = source.engine.fetch(select(keys | sums, select(routing.nodes | copies, rows), group_by=[*keys.values()]))
+    if not result.num_rows:
+        raise DataError(f"{source.label} has no rows to compare. Check the source, and --where if it is given.")
+    all_copies, *passing = (as_numpy(result[name]) for name in sums)
+    tallies = rows_by_node(np.stack([as_numpy(result[name]) for name in keys], axis=1), all_copies)
+    return [*tallies], {test: int(counts.sum()) for test, counts in zip(tests, passing, strict=True)}
+
+
+def _commonest(source: Source, rows: exp.Query, value: Expr, is_chosen: Expr) -> dict[str, int]:
+    counts = select({"level": value, ROWS: whole_sum(column(FREQUENCY))}, rows, where=is_chosen, group_by=[value])
+    order = [apply(exp.Sub, literal(0), column(ROWS)), in_byte_order(column("level"))]
+    result = source.engine.fetch(select([exp.Star()], counts, order_by=order, limit=_MOST_LEVELS_NAMED))
+    return dict(zip(result["level"].to_pylist(), result[ROWS].to_pylist(), strict=True))
+
+
+def _tree_drift(model: Model, member: Member, tally: Mapping[int, int]) -> TreeDrift:
+    total = sum(tally.values())
+    leaves = []
+    for node, place in places(model, member, tally):
+        rows, training_share = tally.get(node.node_id, 0), place.training_rows / model.rows_used
+        leaves.append(LeafShare(**vars(place), rows=rows, training_share=training_share, share=rows / total))
+    before, after = np.array([(leaf.training_rows, leaf.rows) for leaf in leaves]).T
+    by_chance = index_by_chance(before, after, len(model.members))
+    return TreeDrift(leaves[0].tree, float(stability_index(before, after)), by_chance, tuple(leaves))
+
+
+def _findings(trees: tuple[TreeDrift, ...], features: list[FeatureDrift], options: DriftOptions) -> Iterator[Finding]:
+    measured = [("max_psi", tree.tree, tree.psi) for tree in trees if tree.psi > tree.psi_by_chance]
+    for own in features:
+        if own.is_missing_beyond_chance:
+            measured.append(("max_missing_change", own.feature, abs(own.missing_share - own.training_missing_share)))
+        if own.unseen_share:
+            measured.append(("max_unseen", own.feature, own.unseen_share))
+    for option, subject, value in measured:
+        if round(value - options.limit(option), 14) > 0:
+            yield Finding(option, subject, value, options.limit(option), options.fails_past(option))

@@ -1,0 +1,74 @@
+"""What `evaluate` and `drift` share: new rows, read as the tree's training rows were."""
+
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import dataclass
+
+from sqltree.analysis.node_counts import node_columns
+from sqltree.data.dataset import Source
+from sqltree.data.names import names_of
+from sqltree.data.weights import WEIGHT_COLUMN, Weights, read_weights
+from sqltree.model.branches import merged
+from sqltree.model.data_options import ColumnOptions, ReadOptions
+from sqltree.model.messages import note
+from sqltree.model.tree import Member, Model, Node
+from sqltree.scoring.routing import node_id_expression
+from sqltree.sql.expressions import Expr, column
+
+_MOST_LEVELS_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Routing:
+    """Routing reads a value many times, so a subquery names each first."""
+
+    inner: dict[str, Expr]
+    """The subquery's columns."""
+    values: dict[str, Expr]
+    """By feature, over the subquery."""
+    nodes: dict[str, Expr]
+    """For each member, over the subquery."""
+
+
+def routing_of(model: Model, values: Mapping[str, Expr]) -> Routing:
+    names = {feature.name: f"feature_{index}" for index, feature in enumerate(model.used_features)}
+    named: dict[str, Expr] = {feature: column(name) for feature, name in names.items()}
+    nodes = node_columns([node_id_expression(member, named) for member in model.members])
+    return Routing({name: values[feature] for feature, name in names.items()}, named, nodes)
+
+
+def weights_like(source: Source, given: ColumnOptions, trained: ColumnOptions, read: ReadOptions) -> Weights:
+    """The weight and frequency that were given, or else those of training if the source has these columns."""
+    names, chosen = names_of(source), {"weight": given.weight, "frequency": given.frequency}
+    for option, name in (("weight", trained.weight), ("frequency", trained.frequency)):
+        if chosen[option] is not None or name is None or (option == "weight" and names.get(WEIGHT_COLUMN)):
+            continue
+        chosen[option] = names.get(name)
+        if chosen[option] is None:
+            note(f"The tree was grown with the {option} column {name!r}. These rows lack it, so they count alike.")
+        else:
+            note(f"{name!r} is the {option} column, as it was in training.")
+    return read_weights(source, ColumnOptions.of(chosen), read)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A leaf, or an inner node at which new rows stopped because no branch took them."""
+
+    tree: str | None
+    """In a one-vs-rest model, the class whose tree has the node."""
+    node_id: int
+    is_leaf: bool
+    rule: str
+    training_rows: int
+    """Those that stopped here, so 0 at an inner node."""
+
+
+def places(model: Model, member: Member, reached: Container[int]) -> Iterator[tuple[Node, Place]]:
+    """In reading order."""
+    tree = member.positive if model.is_one_vs_rest else None
+    for node in member.walk():
+        if node.is_leaf or node.node_id in reached:
+            tests = [branch.rule(_MOST_LEVELS_SHOWN) for branch in merged(member.branches_to(node))]
+            tests += [] if node.is_leaf else [f"no branch for this {node.split_feature}"]
+            rule = " and ".join(tests) or "all rows"
+            yield node, Place(tree, node.node_id, node.is_leaf, rule, node.row_count if node.is_leaf else 0)

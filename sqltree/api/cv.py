@@ -1,0 +1,35 @@
+"""Cross-validation."""
+
+from dataclasses import replace
+from typing import Any
+
+from sqltree.analysis.cv import cross_validate
+from sqltree.data.names import find_column
+from sqltree.data.source import open_source
+from sqltree.data.understand import understand, with_codes_as_written
+from sqltree.model.data_options import ColumnOptions, ReadOptions
+from sqltree.model.growth_options import GrowthOptions
+from sqltree.model.messages import progress
+from sqltree.model.option_spec import flag, refuse_unknown
+from sqltree.model.run_options import RunOptions
+from sqltree.model.validation_options import FoldOptions
+from sqltree.report.cv import CvReport
+
+
+def cv(source: object, target: str | None = None, *, db: object = None, **options: Any) -> CvReport:
+    """How well a tree grown with these options does on rows that it has not seen. Nothing is stored.
+
+    `folds` (a number, or "loo"), `fold_column`, `group` and `seed` make the folds; other options are those of `fit`.
+    """
+    refuse_unknown(options, FoldOptions, ReadOptions, ColumnOptions, GrowthOptions, RunOptions)
+    read, columns = ReadOptions.of(options), ColumnOptions.of(options)
+    folds, growth = FoldOptions.of(options), GrowthOptions.of(options)
+    progress("reading the source")
+    with open_source(source, db, read, RunOptions.of(options)) as opened:
+        given = {"fold_column": folds.fold_column, "group": folds.group}
+        keys: dict[str, Any] = {
+            key: find_column(opened, name, flag(key)) for key, name in given.items() if name is not None
+        }
+        names = list(keys.values())
+        dataset = understand(with_codes_as_written(opened, names), target, columns, read, set_aside=names)
+        return CvReport(**vars(cross_validate(dataset, growth, replace(folds, **keys), read)))

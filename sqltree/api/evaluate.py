@@ -1,0 +1,39 @@
+"""Checking a tree against labelled rows."""
+
+from dataclasses import replace
+from typing import Any
+
+from sqltree.analysis.evaluate import evaluate_model
+from sqltree.api.stored import HasModel, chosen_model
+from sqltree.data.source import open_source
+from sqltree.model.data_options import ColumnOptions, ReadOptions
+from sqltree.model.option_spec import refuse_unknown
+from sqltree.model.run_options import RunOptions
+from sqltree.report.evaluation import EvaluationReport
+
+
+def evaluate(
+    source: object,
+    target: str | None = None,
+    *,
+    tree: HasModel | None = None,
+    store: object = None,
+    store_schema: str | None = None,
+    name: str | None = None,
+    tree_version: int | None = None,
+    db: object = None,
+    weight: str | None = None,
+    frequency: str | None = None,
+    **options: Any,
+) -> EvaluationReport:
+    """The measures of `cv` for one tree on these rows, and each leaf's stored risk beside the observed one.
+
+    `target`, `weight` and `frequency` default to the columns that the tree was grown with.
+    """
+    refuse_unknown(options, ReadOptions, RunOptions)
+    read, run = ReadOptions.of(options), RunOptions.of(options)
+    columns = ColumnOptions.of({"weight": weight, "frequency": frequency})
+    model = chosen_model(tree, store, store_schema, db, name, tree_version, run)
+    labels = model.target if target is None else replace(model.target, column=target)
+    with open_source(source, db, read, run, features=[*model.used_features, labels]) as opened:
+        return EvaluationReport(**vars(evaluate_model(model, opened, labels, columns, read)))

@@ -14,7 +14,12 @@ from sqltree.model.errors import StoreError as StoreError
 from sqltree.model.growth_options import GrowthOptions as GrowthOptions
 from sqltree.model.messages import printable as printable
 from sqltree.model.option_spec import OptionGroup as OptionGroup
+from sqltree.model.question_options import CohortOptions as CohortOptions
+from sqltree.model.question_options import SplitsOptions as SplitsOptions
+from sqltree.model.question_options import ThresholdOptions as ThresholdOptions
 from sqltree.model.run_options import RunOptions as RunOptions
+from sqltree.model.validation_options import DriftOptions as DriftOptions
+from sqltree.model.validation_options import FoldOptions as FoldOptions
 
 __version__ = "0.1.0"
 

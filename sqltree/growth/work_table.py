@@ -1,6 +1,5 @@
 """The training rows, encoded once into the form that every level counts."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -18,7 +17,8 @@ from sqltree.model.features import Kind
 from sqltree.model.growth_options import GrowthOptions
 from sqltree.model.messages import progress
 from sqltree.sql.conditions import branch_condition
-from sqltree.sql.expressions import Expr, Relation, Type, apply, cast, column, count_rows, select, whole_sum
+from sqltree.sql.expressions import Expr, Relation, apply, column, count_rows, select, whole_sum
+from sqltree.sql.fixed_point import fixed_point
 from sqltree.sql.grouping import ROWS
 
 CLASS = "y"
@@ -163,15 +163,8 @@ def _row_columns(dataset: Dataset) -> dict[str, Expr]:
     if dataset.frequency is not None:
         columns[FREQUENCY] = dataset.frequency
     if dataset.weight is not None:
-        columns[WEIGHT] = _fixed_point(dataset, dataset.weight)
+        largest = dataset.engine.fetch(select({"largest": exp.Max(this=dataset.weight)}, dataset.relation))[0][
+            0
+        ].as_py()
+        columns[WEIGHT] = fixed_point(dataset.weight, largest, dataset.rows)
     return columns
-
-
-def _fixed_point(dataset: Dataset, weight: Expr) -> Expr:
-    """Whole numbers add up the same in any order; doubles do not. The scale is the finest that cannot overflow."""
-    largest = dataset.engine.fetch(select({"largest": exp.Max(this=weight)}, dataset.relation))[0][0].as_py()
-    bits = min(52, 62 - dataset.rows.bit_length())
-    # A power of two as the scale changes no digit of a weight. Two steps keep each within the range of a double.
-    shift = bits - math.frexp(largest)[1]
-    scaled = apply(exp.Mul, apply(exp.Mul, weight, 2.0 ** (shift // 2)), 2.0 ** (shift - shift // 2))
-    return cast(exp.Ceil(this=scaled), Type.BIGINT)

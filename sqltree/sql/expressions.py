@@ -1,6 +1,6 @@
 """Small constructors for sqlglot trees: identifiers always quoted, literals always typed, nothing parsed.
 
-An expression may stand in several places at once, because `render` works on a copy.
+An expression may stand in several places at once, because `render` changes nothing.
 """
 
 import math
@@ -144,7 +144,7 @@ def select(
     alias: str = "t",
 ) -> exp.Select:
     items = [named(value, key) for key, value in columns.items()] if isinstance(columns, Mapping) else list(columns)
-    origin = source if source is None or isinstance(source, exp.Table) and alias == "t" else aliased(source, alias)
+    origin = source if source is None or (isinstance(source, exp.Table) and alias == "t") else aliased(source, alias)
     return exp.Select(
         expressions=items,
         from_=None if origin is None else exp.From(this=origin),

@@ -1,6 +1,7 @@
 """Which database holds the stored tables, and opening it for as short a time as possible."""
 
 import os
+import re
 import secrets
 import tempfile
 from collections.abc import Iterator
@@ -15,6 +16,9 @@ from sqltree.store.store import Store, StoredTree
 
 DEFAULT_STORE = "sqltree.duckdb"
 
+# A URL or a connection string may hold a password, so only the engines speak of it.
+_CONNECTION = re.compile(r"://|\b(password|pwd)\s*=|:[^/\\].*@", re.IGNORECASE)
+_BLANK_FILE_BYTES = 3 * 4096
 _DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".json", ".jsonl", ".xlsx")
 
 
@@ -27,26 +31,33 @@ def open_store(store: object, db: object, schema: str | None, run: RunOptions, *
         raise StoreError(f"There is no store {str(new_file)!r}. Grow a tree with `sqltree fit`, or give --store.")
     with connect_store(location, run, writing) as engine:
         opened = Store(engine, schema or None)
+        # Another fit may have filled the new file before this one got its lock.
+        blank_file = new_file if new_file and _size_with_log(new_file) <= _BLANK_FILE_BYTES else None
         try:
             yield opened
         except EngineError as error:
             action = "store a tree in" if writing else "read the trees in"
             remedy = "Mend that, or choose another --store or --store-schema."
             raise StoreError(f"Cannot {action} {opened.label}: {str(error).rstrip('.')}.\n{remedy}") from None
+        finally:
+            if blank_file and not opened.has_saved:
+                for part in _with_log(blank_file):
+                    part.unlink(missing_ok=True)
 
 
 def check_writable(store: object, db: object, schema: str | None, run: RunOptions) -> None:
     """Find an unusable store before the work starts, and leave nothing behind."""
-    new_file = _absent_file(_location(store, db, run, writing=True))
-    if new_file is None:
+    location = _location(store, db, run, writing=True)
+    if not _absent_file(location):
         with open_store(store, db, schema, run, writing=True) as opened:
             opened.check_writable()
-        return
-    try:
-        with tempfile.TemporaryFile(dir=new_file.resolve().parent, buffering=0) as probe:
-            probe.write(b"\0")
-    except OSError as error:
-        raise StoreError(f"Cannot create {str(new_file)!r}: {error.strerror}. Choose another --store.") from None
+    # A file that exists needs room in its folder too, for its log.
+    if path := _file(location):
+        try:
+            with tempfile.TemporaryFile(dir=path.resolve().parent, buffering=0) as probe:
+                probe.write(b"\0")
+        except OSError as error:
+            raise StoreError(f"Cannot write {str(path)!r}: {error.strerror}. Choose another --store.") from None
 
 
 def save_or_rescue(
@@ -62,8 +73,6 @@ def save_or_rescue(
             with open_store(spare, None, None, run, writing=True) as opened:
                 opened.add(model, name)
         except StoreError:
-            for leftover in Path().glob(f"{spare}*"):
-                leftover.unlink()
             raise error from None
         raise StoreError(
             f"{error}\nThe tree is not lost: it is in {spare}. Use that as --store, or copy the tree over "
@@ -83,14 +92,22 @@ def _location(store: object, db: object, run: RunOptions, writing: bool) -> obje
     return location
 
 
-def _absent_file(location: object) -> Path | None:
-    """The file that a location names, if there is none yet."""
+def _file(location: object) -> Path | None:
+    """The DuckDB file that a location names."""
     if not isinstance(location, str | os.PathLike):
         return None
-    text = os.fspath(location)
-    if text.startswith("duckdb://"):
-        text = text.removeprefix("duckdb://").removeprefix("/")
-    path = Path(text).expanduser()
-    # A URL or a connection string may hold a password, so the engines deal with it.
-    is_connection = "://" in text or any(sign in path.name for sign in "=@") or (":" in text and "@" in text)
-    return None if is_connection or os.path.exists(path) else path  # noqa: PTH110 (Path.exists can raise)
+    text = re.sub("^duckdb:///?", "", os.fspath(location))
+    return None if _CONNECTION.search(text) else Path(text).expanduser()
+
+
+def _absent_file(location: object) -> Path | None:
+    path = _file(location)
+    return None if path is None or os.path.exists(path) else path  # noqa: PTH110 (Path.exists can raise)
+
+
+def _with_log(path: Path) -> list[Path]:
+    return [Path(f"{path.resolve()}.wal"), path.resolve()]
+
+
+def _size_with_log(path: Path) -> int:
+    return sum(part.stat().st_size for part in _with_log(path) if part.exists())

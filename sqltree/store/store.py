@@ -36,6 +36,7 @@ class Store:
     def __init__(self, engine: Engine, schema: str | None) -> None:
         self.engine = engine
         self.schema = schema
+        self.has_saved = False
         self.label = repr(engine.label) + (f" (schema {schema!r})" if schema else "")
 
     def save(self, model: Model, name: str) -> int:
@@ -53,7 +54,9 @@ class Store:
                     for statement in layout.definitions(self.schema, self.engine.is_transactional):
                         self.engine.run(statement)
                 write = self._save_at_once if self.engine.is_transactional else self._save_in_steps
-                return StoredTree(model, name, write(model, name, tree_id), tree_id)
+                version = write(model, name, tree_id)
+        self.has_saved = True
+        return StoredTree(model, name, version, tree_id)
 
     def load(self, name: str | None = None, version: int | None = None) -> StoredTree:
         """By default the newest version of the name that was saved last."""

@@ -1,0 +1,86 @@
+import sqlite3
+from pathlib import Path
+from types import SimpleNamespace
+
+import duckdb
+import pytest
+import sqlglot
+from jinja2 import Template
+
+import sqltree
+from sqltree.model.run_options import DIALECTS
+from tests.scoring.checks import assert_reproduces_counts
+from tests.scoring.made_up import random_model
+
+ODD = SimpleNamespace(model=random_model(5, one_vs_rest=True, depth=2))
+
+
+@pytest.mark.parametrize("nullstr", ["NA", ""], ids=["typed", "as text"])
+def test_the_select_and_the_view_reproduce_the_stored_counts(run, icd, icd_tree, nullstr):
+    with duckdb.connect() as connection:
+        connection.execute(
+            f"CREATE SCHEMA clinic; CREATE TABLE clinic.icd AS FROM read_csv('icd.csv', nullstr = '{nullstr}')"
+        )
+        scores = connection.sql(run("export", "--table", "clinic.icd").stdout).to_arrow_table()
+        connection.execute(run("export", "--table", "clinic.icd", "--format", "view").stdout)
+        assert connection.sql("FROM clinic.icd_scored").to_arrow_table().equals(scores)
+    assert_reproduces_counts(icd_tree.model, scores, scores["fired"].to_pylist())
+
+
+def test_each_leaf_is_one_line(icd_tree):
+    assert """\n      WHEN "_1_snp2" <> 'AA' AND "_3_meanHRbpm" > 83.8006e0 THEN 8\n""" in icd_tree.to_sql("icd")
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_every_dialect_gives_one_statement_with_the_same_columns(dialect):
+    (statement,) = sqlglot.parse(sqltree.export("a.b", tree=ODD, dialect=dialect, view="c", prefix="t_"), dialect)
+    assert (statement.kind, statement.this.name) == ("VIEW", "c")
+    added = ["node_id_a", "node_id_b", "node_id_c", "prediction", "p_a", "p_b", "p_c"]
+    wanted = [f"t_{name}" for name in added[3 if dialect == "sqlite" else 0 :]]
+    assert statement.expression.named_selects == ["*", *wanted]
+
+
+@pytest.mark.parametrize(("table", "call"), [("rows", "ref"), ("raw.rows", "source")])
+def test_a_dbt_model_renders_to_the_select_though_levels_look_like_jinja(table, call):
+    select = sqltree.export(table, tree=ODD)
+    assert "'{{ x }}'" in select
+    model = Template(sqltree.export(table, tree=ODD, format="dbt"))
+    assert model.render({call: lambda *parts: ".".join(f'"{part}"' for part in parts)}) == select
+
+
+def test_with_db_the_sql_fits_the_tables_own_columns(icd_tree):
+    db = sqlite3.connect(":memory:")
+    db.execute("CREATE TABLE icd AS SELECT 'AA' AS \"SNP2 \", 0.5 AS LFdivHFPow, 70 AS meanHRbpm, 30 AS LVEF")
+    assert db.execute(icd_tree.to_sql("icd", db=db)).fetchone()[4] == 4
+    db.execute("ALTER TABLE icd ADD COLUMN Prediction")
+    with pytest.raises(sqltree.OptionError, match=r"'Prediction'.*--prefix"):
+        icd_tree.to_sql("icd", db=db)
+    db.execute("ALTER TABLE icd DROP COLUMN LVEF")
+    with pytest.raises(sqltree.DataError, match="needs a column 'LVEF'"):
+        icd_tree.to_sql("icd", db=db)
+
+
+def test_a_node_id_of_the_tables_own_is_never_taken_for_the_trees(icd_tree):
+    table = "CREATE TABLE icd AS SELECT 'AA' AS snp2, 0.5 AS LFdivHFPow, 70 AS meanHRbpm, 30 AS LVEF, 11 AS node_id"
+    with duckdb.connect() as connection:
+        assert connection.execute(table).execute(icd_tree.to_sql("icd")).fetchone()[4:8] == (11, 4, "nonfired", 2 / 15)
+    with pytest.raises(sqlite3.OperationalError, match="ambiguous column name: node_id"):
+        sqlite3.connect(":memory:").execute(table).execute(icd_tree.to_sql("icd", "sqlite"))
+
+
+def test_out_replaces_an_earlier_export_and_nothing_else(icd_tree):
+    icd_tree.to_sql("icd", out="risk.sql")
+    text = icd_tree.to_sql("icd", "spark", out="risk.sql")
+    assert Path("risk.sql").read_text() == text + "\n"
+    Path("risk.sql").write_text("SELECT 'mine'")
+    with pytest.raises(sqltree.OptionError, match="add --replace"):
+        icd_tree.to_sql("icd", out="risk.sql")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"dialect": "oracle"}, "--dialect cannot be 'oracle'"), ({"format": "dbt", "view": "v"}, "Give one of them")],
+)
+def test_mistakes_are_named(icd_tree, options, message):
+    with pytest.raises(sqltree.OptionError, match=message):
+        icd_tree.to_sql("icd", **options)

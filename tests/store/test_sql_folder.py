@@ -1,0 +1,73 @@
+"""The SQL in sql/ is what the code does, and gives the published tree's numbers."""
+
+import sqlite3
+
+import duckdb
+import pytest
+
+import sqltree
+from tests.conftest import FIXTURES
+from tests.store.ddl import IS_TRANSACTIONAL, SQL, ddl
+
+ANSWERS = {
+    "leaves_by_risk": (
+        ["node_id", "positive_rows", "positives_so_far"],
+        [
+            (11, 2, 2 / 26),
+            (8, 7, 9 / 26),
+            (4, 2, 11 / 26),
+            (7, 13, 24 / 26),
+            (9, 2, 1),
+            (5, 0, 1),
+            (6, 0, 1),
+            (10, 0, 1),
+            (12, 0, 1),
+        ],
+    ),
+    "path_to_node": (
+        ["node_id", "rule", "row_count"],
+        [(0, "all rows", 437), (3, "snp2 missing", 85), (11, "LVEF > 34.62", 5)],
+    ),
+    "rules": (
+        ["node_id", "errors"],
+        [(4, 2), (5, 0), (6, 0), (7, 13), (8, 7), (9, 2), (10, 0), (11, 2), (12, 0)],
+    ),
+    "importance": (["feature", "first_depth"], [("LVEF", 1), ("snp2", 0), ("LFdivHFPow", 1), ("meanHRbpm", 1)]),
+    "missingness": (
+        ["feature", "missing_rows", "rate_if_missing", "rate_if_present"],
+        [
+            ("LVEF", 59, 0, 2 / 26),
+            ("snp2", 85, 2 / 85, 24 / 352),
+            ("meanHRbpm", 33, 2 / 33, 20 / 208),
+            ("LFdivHFPow", 39, 0, 2 / 72),
+        ],
+    ),
+    "changes": (
+        ["path", "difference"],
+        [*((side, "now split") for side in "LNR"), *((f"{side}.{step}", "added") for side in "LNR" for step in "LNR")],
+    ),
+}
+
+
+@pytest.fixture(scope="module", params=["duckdb", "sqlite"])
+def store(request, icd_tree):
+    """Made from the published DDL, with a shallower tree as version 1."""
+    connection = duckdb.connect() if request.param == "duckdb" else sqlite3.connect(":memory:")
+    getattr(connection, "executescript", connection.execute)((SQL / "ddl" / f"{request.param}.sql").read_text())
+    shallow = {"preset": "na-tree", "max_depth": 1, "all_missing_split": False}
+    sqltree.fit(FIXTURES / "icd_prepared.csv", "fired", store=connection, **shallow)
+    icd_tree.save(connection)
+    yield connection
+    connection.close()
+
+
+@pytest.mark.parametrize("path", sorted((SQL / "queries").iterdir()), ids=lambda path: path.stem)
+def test_each_ready_query_gives_the_right_answer(store, path):
+    columns, expected = ANSWERS[path.stem]
+    found = sqltree.query(path.read_text(), store=store).select(columns).to_pylist()
+    assert [tuple(row.values()) for row in found] == expected
+
+
+def test_the_ddl_is_what_the_code_sends():
+    published = {path.stem: path.read_text() for path in (SQL / "ddl").iterdir()}
+    assert published == {dialect: ddl(dialect) for dialect in IS_TRANSACTIONAL}, "run python -m tests.store.ddl"

@@ -1,5 +1,6 @@
 """What each column means: its kind, its missing markers, and how its values are written."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -10,8 +11,17 @@ from sqlglot import exp
 from sqltree.data.counting import HEAD_ROWS, ID_ROWS, ID_SHARE, Rows, Span, Tally
 from sqltree.data.dataset import Source
 from sqltree.data.names import listed
-from sqltree.data.parsing import Conventions, Parsed, are_numbers, as_dates, as_numbers, narrowed, parse_columns
-from sqltree.data.spellings import is_word, variants
+from sqltree.data.parsing import (
+    Conventions,
+    Parsed,
+    are_numbers,
+    as_dates,
+    as_numbers,
+    narrowed,
+    parse_columns,
+    present_values,
+)
+from sqltree.data.spellings import are_initials, is_word, variants
 from sqltree.model.features import Feature, Kind, Storage
 from sqltree.model.limits import MAX_LEVELS
 from sqltree.model.notation import LONG_INTEGER, NUMBER_MARKERS, PLAIN_NUMBER, in_order, trimmed
@@ -76,7 +86,7 @@ def plain_feature(source: Source, name: str, conventions: Conventions, wishes: W
     """The column as its type alone describes it."""
     storage = source.columns[name]
     kind = _KINDS.get(storage, Kind.CATEGORY)
-    if name in wishes.categorical and kind.is_ordered:
+    if kind.is_ordered and (name in wishes.categorical or conventions.has_date_digits(name, storage)):
         kind = Kind.CATEGORY
     elif name in wishes.numeric and kind is Kind.BOOLEAN:
         kind = Kind.INTEGER
@@ -144,10 +154,15 @@ def _read_texts(
     in_full = {name for name in stored if conventions.from_text or name in wishes.needed or name in wishes.categorical}
     tallies = rows.tallies({name: value for name, value in stored.items() if name in in_full})
     tallies |= rows.tallies({name: value for name, value in stored.items() if name not in in_full}, ids_too=False)
-    undecided = [name for name in stored if features[name].storage is Storage.TEXT and name not in wishes.categorical]
+    undecided = [
+        name
+        for name in stored
+        if name not in wishes.categorical
+        and (features[name].storage is Storage.TEXT or conventions.has_date_digits(name, features[name].storage))
+    ]
     parsed = _parsed(rows, {name: features[name] for name in undecided}, tallies, conventions, wishes)
     return unsupported | {
-        name: _ordered(parsed[name], tallies[name])
+        name: _ordered(parsed[name], tallies[name], wishes)
         if name in parsed
         else _category(features[name], tallies[name], wishes)
         for name in stored
@@ -172,14 +187,23 @@ def _parsed(
     return parse_columns(rows, unmarked, samples, propose)
 
 
-def _ordered(parsed: Parsed, tally: Tally) -> Reading:
+def _ordered(parsed: Parsed, tally: Tally, wishes: Wishes) -> Reading:
     feature, notes = parsed.feature, []
     if feature.kind is Kind.NUMBER and tally.is_complete:
         feature = narrowed(feature, tally.counts)
     if "%y" in (feature.text_format or ""):
         notes.append(f"{feature.name!r} has years of two digits, which were read as 1969 to 2068.")
     problem = parsed.problem(f"If the column holds codes, give --categorical {shlex.quote(feature.name)}.")
-    return Reading(feature, training_value(feature), problem=problem, notes=tuple(notes))
+    is_open = feature.kind is Kind.INTEGER and feature.name not in wishes.needed and feature.name not in wishes.numeric
+    is_id = is_open and not problem and _are_serial_numbers(present_values(feature, tally.counts))
+    return Reading(feature, training_value(feature), unfit=ID if is_id else None, problem=problem, notes=tuple(notes))
+
+
+def _are_serial_numbers(texts: Counter[str]) -> bool:
+    if texts.total() < ID_ROWS or len(texts) < texts.total():
+        return False
+    numbers = {int(re.sub(r"[^-0-9]", "", text)) for text in texts}
+    return _is_consecutive(Span(len(texts), min(numbers), max(numbers), len(numbers)), len(texts))
 
 
 def _category(feature: Feature, tally: Tally, wishes: Wishes) -> Reading:
@@ -229,6 +253,7 @@ def _present(feature: Feature, stored: Mapping[str, int]) -> Counter[str]:
 def _merged(feature: Feature, counts: Mapping[str, int], asked: bool) -> tuple[dict[str, str], list[str]]:
     """The level that each other spelling is merged into, and what to tell the user."""
     groups = variants(counts) if asked or feature.from_text else []
+    asked = asked or are_initials(counts)
     codes = [] if asked else [group for group in groups if not is_word(group)]
     words = groups if len(codes) <= len(groups) / 2 else []
     words = [group for group in words if asked or is_word(group)]
@@ -248,9 +273,10 @@ def _doubts(feature: Feature, wishes: Wishes) -> list[str]:
     name, levels = feature.name, feature.levels
     if feature.storage in NUMERIC or name in wishes.categorical:
         return []
-    if feature.from_text:
-        markers = [level for level in levels if level in NUMBER_MARKERS and level not in ("NA", "None")]
-        return [f"In {name!r}, {text!r} is a level. If it means missing, give --na {text!r}." for text in markers[:1]]
     if len(levels) > 20 and sum(bool(PLAIN_NUMBER.fullmatch(level)) for level in levels) > 0.8 * len(levels):
-        return [f"{name!r} holds numbers as text, so it is a category. To split it in order, give --numeric {name!r}."]
-    return []
+        cause = "has numbers written as codes, like 007" if feature.from_text else "holds numbers as text"
+        return [f"{name!r} {cause}, so it is a category. To split it in order, give --numeric {name!r}."]
+    markers = [
+        level for level in levels if feature.from_text and level in NUMBER_MARKERS and level not in ("NA", "None")
+    ]
+    return [f"In {name!r}, {text!r} is a level. If it means missing, give --na {text!r}." for text in markers[:1]]

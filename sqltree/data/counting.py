@@ -107,9 +107,16 @@ class Rows:
         measures = {ROWS: count_rows(), "least": exp.Min(this=column(VALUE)), "greatest": exp.Max(this=column(VALUE))}
         cells = [literal(0)] * len(values)
         grouping = Grouping(self.relation, list(values.values()), measures=measures, cells=cells, source_rows=self.size)
-        counts, names = self.engine.count_each(grouping), list(values)
+        counts, names = self.engine.count_each(self._packed(grouping)), list(values)
         rows = zip(*(counts[name].to_pylist() for name in (ITEM, *measures)), strict=True)
         return dict.fromkeys(values, Span()) | {names[item]: Span(*row) for item, *row in rows}
+
+    def _packed(self, grouping: Grouping) -> Grouping:
+        """On a short, wide table, planning is the main cost, and it is far less for values that come packed."""
+        if self.size > HEAD_ROWS:
+            return grouping
+        stored, values = self.engine.shapes.pack(grouping.values, "sqltree_value")
+        return replace(grouping, source=select(stored, grouping.source), values=values)
 
     def _each(
         self, values: Mapping[str, Expr], around: Callable[[exp.Query], exp.Query]
@@ -121,7 +128,7 @@ class Rows:
         grouping = Grouping(self.relation, list(values.values()), source_rows=self.size)
         size = shapes.batch_size(grouping)
         for start in range(0, len(names), size):
-            batch = replace(grouping, values=grouping.values[start : start + size])
+            batch = self._packed(replace(grouping, values=grouping.values[start : start + size]))
             result = self.engine.fetch(around(shapes.count_each(batch)))
             for item, *row in zip(*(part.to_pylist() for part in result.columns), strict=True):
                 yield names[start + item], row

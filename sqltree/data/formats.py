@@ -53,6 +53,11 @@ def is_code(value: str) -> bool:
     return bool(_CODE.fullmatch(value)) and not (value[0] != "0" and int(value[:20]) < 2**63)
 
 
+def is_qualified(value: str) -> bool:
+    """A number with a bound or a unit, such as <5 or 12 mg."""
+    return bool(re.fullmatch(r"[<>≤≥]=? ?-?[0-9.,]+|-?[0-9.,]+ [^\W\d]\S*", value))
+
+
 def number_format(values: Collection[str], decimal: str) -> str | None:
     """The text format of values that all fit the pattern for this decimal mark."""
     if decimal == "." and all(PLAIN_NUMBER.fullmatch(value) for value in values):

@@ -8,7 +8,7 @@ from sqltree.data.counting import Rows
 from sqltree.data.dataset import Source
 from sqltree.data.names import listed, names_of
 from sqltree.data.parsing import Conventions, Parsed, as_dates, as_numbers, parse_columns
-from sqltree.data.spellings import folded, is_word
+from sqltree.data.spellings import are_initials, folded, is_word
 from sqltree.model.data_options import ReadOptions
 from sqltree.model.errors import DataError
 from sqltree.model.features import Feature, Kind, Storage
@@ -168,7 +168,7 @@ def _in_other_case(feature: Feature, texts: Iterable[str]) -> dict[str, str]:
     for text in sorted(set(texts) - known):
         alike = groups.get(folded(text), [])
         levels = {merged.get(level, level) for level in alike}
-        if len(levels) == 1 and (len(alike) > 1 or is_word([text, *alike])):
+        if len(levels) == 1 and (len(alike) > 1 or is_word([text, *alike]) or are_initials(feature.levels)):
             spellings[text] = levels.pop()
     if spellings and not feature.ancestors:
         note(f"In {feature.column!r}, {listed(list(spellings))} were matched to levels in another case.")

@@ -107,6 +107,6 @@ def check_names(names: Collection[str], label: str) -> None:
     for name in names:
         key = name.encode(errors="replace").lower()
         if key in seen:
-            both = repr(name) if seen[key] == name else f"{seen[key]!r} and {name!r}"
+            both = repr(name) if seen[key] == name else f"{seen[key]!r} and {name!r}, which differ only in case"
             raise DataError(f"{label} has two columns named {both}. Rename or remove one of them.")
         seen[key] = name

@@ -17,13 +17,14 @@ from sqltree.data.formats import (
     date_formats,
     date_kind,
     is_code,
+    is_qualified,
     measurement_share,
     number_format,
 )
 from sqltree.data.names import listed, names_of
 from sqltree.model.data_options import ReadOptions
 from sqltree.model.errors import OptionError
-from sqltree.model.features import Feature, Kind
+from sqltree.model.features import Feature, Kind, Storage
 from sqltree.model.notation import LONG_INTEGER, NUMBER_MARKERS, TEXT_MARKER, NumberFormat, trimmed
 from sqltree.sql.expressions import Expr, Type, all_of, any_of, apply, case, cast, column, is_null, negated, one_of
 from sqltree.sql.values import feature_value, trimmed_text
@@ -58,6 +59,10 @@ class Conventions:
         """Those to store with the feature. In numbers and dates, the usual ones need no list: they do not parse."""
         usual = (TEXT_MARKER,) if is_words and self.from_text and name not in self.na else ()
         return tuple(dict.fromkeys((*usual, *self.given_markers(name))))
+
+    def has_date_digits(self, name: str, storage: Storage) -> bool:
+        """Whether it was said of a column of integers that they are dates, like 20240301."""
+        return storage is Storage.INTEGER and name in self.date_formats
 
     def date_format(self, name: str) -> str | None:
         return [None, *self.date_formats.get(None, ()), *self.date_formats.get(name, ())][-1]
@@ -105,7 +110,7 @@ def parse_columns(
 def _attempt(
     rows: Rows, features: Mapping[str, Feature], samples: Mapping[str, Mapping[str, int]], propose: Proposer
 ) -> tuple[dict[str, Parsed], dict[str, dict[str, int]]]:
-    ways = {name: propose(feature, _present(feature, samples[name])) for name, feature in features.items()}
+    ways = {name: propose(feature, present_values(feature, samples[name])) for name, feature in features.items()}
     checks = {
         f"{index} {name}": _stray(way.feature)
         for name, proposed in ways.items()
@@ -142,14 +147,15 @@ def _between_dates(ways: Sequence[Parsed], sample: Mapping[str, int]) -> Parsed:
     feature = ways[0].feature
     if "%m" not in str(feature.text_format):
         return ways[0]
+    example = listed(list(present_values(feature, sample))[-1:])
     doubt = (
-        f"In column {feature.column!r}, a date like {listed(list(_present(feature, sample))[-1:])} may have the day "
+        f"In column {feature.column!r}, a date like {example} may have the day "
         "or the month first. Give --date-format dmy or --date-format mdy."
     )
     return Parsed(feature, doubt=doubt)
 
 
-def _present(feature: Feature, sample: Mapping[str, int]) -> Counter[str]:
+def present_values(feature: Feature, sample: Mapping[str, int]) -> Counter[str]:
     values: Counter[str] = Counter()
     for text, count in sorted(sample.items()):
         values[trimmed(text)] += count
@@ -165,6 +171,8 @@ def are_numbers(values: Counter[str]) -> bool:
         return False
     if len(numbers) >= 0.8 * len(values) or sum(values[value] for value in numbers) >= 0.95 * values.total():
         return True
+    if 2 * len(numbers) >= len(values) == len(numbers) + sum(map(is_qualified, values)):
+        return True
     return len(values) > _FEW_LEVELS and measurement_share(values) >= 0.8
 
 
@@ -177,7 +185,8 @@ def as_numbers(feature: Feature, values: Collection[str], conventions: Conventio
     if misfits[mark]:
         return Parsed(feature, stray=misfits[mark][0])
     feature = replace(feature, text_format=number_format(values, mark))
-    if len(best) > 1 and conventions.usual_decimal is None and (unclear := [value for value in marked if "," in value]):
+    unclear = [value for value in marked if "," in value and not value.lstrip("-").startswith(("$", "£"))]
+    if len(best) > 1 and conventions.usual_decimal is None and unclear:
         doubt = (
             f"In column {feature.column!r}, the comma in {unclear[0]!r} may mark decimals or thousands. "
             "Give --decimal , if it marks decimals, or --decimal . if it does not."
@@ -197,7 +206,7 @@ def as_dates(feature: Feature, values: Collection[str], conventions: Conventions
 
 def narrowed(feature: Feature, all_values: Mapping[str, int]) -> Feature:
     """A column of numbers as one of integers, if that is what it holds."""
-    values = _present(feature, all_values)
+    values = present_values(feature, all_values)
     decimal = NumberFormat.parse(feature.text_format).decimal if feature.text_format else "."
     digits = max((sum(map(str.isdigit, value)) for value in values), default=0)
     if set("".join(values)) & {decimal, "e", "E", "n"} or digits > (15 if feature.text_format else 18):

@@ -27,6 +27,11 @@ def is_word(spellings: Iterable[str]) -> bool:
     return text in _SHORT_WORDS or any(re.search("[aeiouy]|[^a-z]", word) for word in words)
 
 
+def are_initials(levels: Iterable[str]) -> bool:
+    """Whether a column's levels are the first letters of yes and no, or of male and female."""
+    return {level.lower() for level in levels} in ({"y", "n"}, {"m", "f"})
+
+
 def variants(counts: Mapping[str, int]) -> list[list[str]]:
     """The sets of levels that differ only in case, each with its commonest spelling first."""
     groups = defaultdict(list)

@@ -12,6 +12,7 @@ from sqltree.data.where import parse_reading
 from sqltree.engines.base import Engine
 from sqltree.model.errors import DataError, EngineError, OptionError, suggest
 from sqltree.sql.expressions import table
+from sqltree.sql.render import as_written
 
 _QUERY = re.compile(r"\s*(?:(?:select|with|from|values)\s|select\*|\(|--|/\*)", re.IGNORECASE)
 
@@ -23,6 +24,7 @@ def open_table(engine: Engine, text: object) -> Source:
         query = parse_reading(text, engine.dialect, "The source").unnest()
         if not isinstance(query, exp.Query):
             raise OptionError(f"The source {text!r} is neither a table nor a SELECT. Give one of the two.")
+        as_written(query)
         return Source(engine, query, engine.columns(query), f"the query on {engine.label}")
     relation = _table_named(engine, text)
     try:

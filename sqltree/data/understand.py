@@ -13,7 +13,7 @@ from sqltree.data.names import listed, names_of
 from sqltree.data.parsing import Conventions
 from sqltree.data.roles import Roles, assign_roles
 from sqltree.data.target import read_target
-from sqltree.data.weights import WEIGHT_COLUMN, read_weights
+from sqltree.data.weights import read_weights, weight_columns
 from sqltree.model.data_options import ColumnOptions, ReadOptions
 from sqltree.model.errors import DataError, LimitError, OptionError
 from sqltree.model.features import Feature, Kind, Storage
@@ -92,8 +92,12 @@ def most_scans(source: Source, columns: ColumnOptions) -> int:
     # Ids and decimals take a look at the first rows and one at all. Dates in text take that first look and two tries.
     numbers = 2 * statements(kinds[Storage.INTEGER] + decimals) + 2 * statements(decimals)
     dates = statements(texts) + 2 * statements(2 * texts)
-    is_weighted = bool(columns.weight or columns.frequency or names_of(source).get(WEIGHT_COLUMN))
-    return 1 + bool(columns.fold_case) + levels + numbers + dates + 4 * is_weighted
+    return 1 + bool(columns.fold_case) + levels + numbers + dates + 4 * bool(weight_columns(source, columns))
+
+
+def candidate_columns(source: Source, target: str | None, columns: ColumnOptions, read: ReadOptions) -> list[str]:
+    """The would-be features, found without reading a row. Ids and empty columns are still among them."""
+    return list(assign_roles(source, target, columns, read, weight_columns(source, columns), ()).candidates)
 
 
 def typed_columns(source: Source, names: Sequence[str], read: ReadOptions) -> dict[str, tuple[Feature, Expr]]:

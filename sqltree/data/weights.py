@@ -74,7 +74,7 @@ def _is_in_range(option: str, value: Expr) -> Expr:
     return all_of([apply(exp.GTE, value, 0), apply(exp.LTE, value, _MOST[option])])
 
 
-def read_weights(source: Source, options: ColumnOptions, read: ReadOptions) -> Weights:
+def weight_columns(source: Source, options: ColumnOptions) -> dict[str, str]:
     given = {"--weight": options.weight, "--frequency": options.frequency}
     columns = {option: find_column(source, name, option) for option, name in given.items() if name is not None}
     automatic = names_of(source).get(WEIGHT_COLUMN)
@@ -86,6 +86,12 @@ def read_weights(source: Source, options: ColumnOptions, read: ReadOptions) -> W
     names = list(columns.values())
     if len(set(names)) < len(names):
         raise OptionError(f"{names[0]!r} cannot be both the weight and the frequency. Give one of the two.")
+    return columns
+
+
+def read_weights(source: Source, options: ColumnOptions, read: ReadOptions) -> Weights:
+    columns = weight_columns(source, options)
+    names = list(columns.values())
     rows, wishes = Rows(source.engine, source.relation), Wishes(numeric=names, needed=names)
     readings = read_columns(source, rows, names, Conventions.of(source, read), wishes) if names else {}
     for option, name in columns.items():

@@ -16,6 +16,7 @@ from sqltree.model.data_options import ReadOptions
 from sqltree.model.errors import DataError, EngineError, OptionError
 from sqltree.model.features import Kind, Storage
 from sqltree.sql.expressions import Expr, apply, column, grouped, literal, select
+from sqltree.sql.render import as_written
 
 _CHANGES = (exp.DML, exp.DDL, exp.Into, exp.Drop, exp.Command, exp.Lock)
 
@@ -50,7 +51,7 @@ def filtered(source: Source, read: ReadOptions, is_table: bool) -> Source:
     readings = {} if is_table else _readings(source, {name for _, name in mentions}, read)
     for mention, name in mentions:
         mention.replace(grouped(_value(mention, readings[name])).copy() if name in readings else column(name))
-    relation = select([exp.Star()], source.relation, where=condition)
+    relation = select([exp.Star()], source.relation, where=as_written(condition) if is_table else condition)
     try:
         source.engine.fetch(select([literal(1)], relation, limit=0 if is_table else 1))
     except EngineError as error:

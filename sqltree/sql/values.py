@@ -10,6 +10,7 @@ from sqlglot import exp
 from sqltree.model.features import Feature, Kind, Storage
 from sqltree.model.notation import (
     LONG_INTEGER,
+    NUMBER_MARKERS,
     PLAIN_NUMBER,
     TRUTH_WORDS,
     WITH_OFFSET,
@@ -162,8 +163,9 @@ def _spelled(feature: Feature, stored: Expr, storage: Storage | None) -> Expr:
     if feature.storage in NUMERIC:
         text = trimmed_text(stored)
         double = _try_cast(text, Type.DOUBLE)
-        is_long = apply(exp.GTE, exp.Abs(this=double), 1e15)
-        return case([(exp.IsNan(this=double), exp.Null()), (is_long, text)], _number_text(double, Storage.FLOAT))
+        # A longer number is exact only as text, and a word is a level that training never met.
+        is_short = all_of([negated(exp.IsNan(this=double)), apply(exp.LT, exp.Abs(this=double), 1e15)])
+        return case([(is_short, _number_text(double, Storage.FLOAT))], _without(text, ["", *NUMBER_MARKERS]))
     if feature.from_text:
         return trimmed_text(stored)
     return stored if storage is None else as_text(stored)

@@ -11,7 +11,7 @@ INTEGER = r"0|-?[1-9][0-9]{0,17}|-?[1-8][0-9]{18}|-?9[01][0-9]{17}"
 FRACTION = (
     r"[-+]?(?:(?:(?:0|[1-9][0-9]*)\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[1-9][0-9]*[eE][-+][0-9]+|[iI]nf(?:inity)?)"
 )
-NUMBER = rf"{FRACTION}|[-+]?(?:0|[1-9][0-9]{{0,14}})"
+NUMBER = rf"{FRACTION}|-?(?:0|[1-9][0-9]{{0,14}})"
 """Both Python and DuckDB match these. A whole number among fractions must be one that a double holds."""
 
 _LINES = {Storage.INTEGER: re.compile(rf"(?:(?:{INTEGER})\n)*+"), Storage.FLOAT: re.compile(rf"(?:(?:{NUMBER})\n)*+")}
@@ -33,12 +33,12 @@ def widest(first: Storage | None, second: Storage | None) -> Storage | None:
     return max(first, second, key=_BY_WIDTH.index)
 
 
-def decimal_mark(columns: Iterable[Sequence[str]]) -> str | None:
-    """The mark that the columns of numbers agree on, where any of them can be read in only one way."""
+def decimal_marks(columns: Iterable[Sequence[str]]) -> set[str]:
+    """The marks of those columns of numbers that can be read in only one way."""
     marks = set()
     for cells in columns:
-        values = {cell.strip() for cell in cells[:200]}.difference(NUMBER_MARKERS, [""])
+        values = {cell.strip() for cell in cells}.difference(NUMBER_MARKERS, [""])
         fitting = [mark for mark, pattern in NUMBER_PATTERNS.items() if all(map(pattern.fullmatch, values))]
         if len(fitting) == 1:
             marks.add(fitting[0])
-    return marks.pop() if len(marks) == 1 else None
+    return marks

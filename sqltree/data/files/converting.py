@@ -22,10 +22,12 @@ def workbook_as_csv(file: File, wanted: str | None, folder: Path) -> File:
         with file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             if wanted is None:
                 shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-                name = _only_sheet(file, [name for name in shown if book.get_sheet_by_name(name).height])
+                name = _only_sheet(
+                    file, [name for name in shown if book.get_sheet_by_name(name, load_merged_cells=False).height]
+                )
             else:
                 name = _sheet_named(file, wanted, book.sheet_names)
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             path = folder / scratch_name()
             with path.open("w", encoding="utf-8", newline="") as copy:
                 # Empty rows at the top are kept, so that --header-line counts as the sheet does.

@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 
 from sqltree.data.dataset import Source
-from sqltree.data.files.cells import decimal_mark, narrowest, widest
-from sqltree.data.files.layout import Layout, find_encoding, find_layout
+from sqltree.data.files.cells import decimal_marks, narrowest, widest
+from sqltree.data.files.layout import Layout, find_layout
 from sqltree.data.files.loading import WIDE_COLUMNS, Part, field_types, load
 from sqltree.data.files.locating import File
 from sqltree.data.names import check_names
@@ -35,7 +35,7 @@ class _Survey:
     layout: Layout
     types: Sequence[Storage | None]
     """None for a field in which nothing but missing values was seen."""
-    decimal: str | None
+    decimal_marks: set[str]
     padded: frozenset[int]
     """The fields that are numbers once the spaces around them are gone."""
 
@@ -43,7 +43,7 @@ class _Survey:
 def open_delimited(
     engine: DuckDBEngine, files: Sequence[File], label: str, read: ReadOptions, verbatim: bool
 ) -> Source:
-    surveys = [_surveyed(find_layout(file, read)) for file in files]
+    surveys = [_surveyed(find_layout(file, read), read) for file in files]
     written = _united(surveys)[1].keys() if verbatim else ()
     if verbatim:
         surveys = [replace(survey, padded=frozenset()) for survey in surveys]
@@ -53,7 +53,7 @@ def open_delimited(
         with suppress(EngineError):
             typed = [replace(survey, types=field_types(engine, survey.layout, survey.types)) for survey in surveys]
             return _source(engine, typed, label, read, written)
-    return _source(engine, [_tidied(survey, read, engine.folder) for survey in surveys], label, read, written)
+    return _source(engine, [_tidied(survey, engine.folder) for survey in surveys], label, read, written)
 
 
 def _chunks(layout: Layout, cells: int) -> Iterator[list[list[str]]]:
@@ -62,7 +62,7 @@ def _chunks(layout: Layout, cells: int) -> Iterator[list[list[str]]]:
         yield chunk
 
 
-def _surveyed(layout: Layout) -> _Survey:
+def _surveyed(layout: Layout, read: ReadOptions) -> _Survey:
     """From the first rows; from all of a wide file, whose reader cannot check them."""
     chunks = _chunks(layout, _HEAD_CELLS)
     columns = list(zip(*next(chunks, [[""] * len(layout.names)]), strict=True))
@@ -72,7 +72,20 @@ def _surveyed(layout: Layout) -> _Survey:
     telling = [*texts, *[index for index, storage in enumerate(types) if storage is Storage.FLOAT][:50]]
     for chunk in chunks if len(types) > WIDE_COLUMNS else ():
         types = _widened(types, chunk)
-    return _Survey(layout, types, decimal_mark(columns[index] for index in telling), padded)
+    marks = decimal_marks(columns[index] for index in telling)
+    if layout.delimiter == ";" and not marks and read.decimal is None:
+        _refuse_thousands(layout, columns, types)
+    return _Survey(layout, types, marks, padded)
+
+
+def _refuse_thousands(layout: Layout, columns: Sequence[Sequence[str]], types: Sequence[Storage | None]) -> None:
+    """Semicolons come from the places where 1.234 is a thousand and more."""
+    for name, cells, storage in zip(layout.names, columns, types, strict=True):
+        if storage is Storage.FLOAT and (dotted := [cell for cell in cells if "." in cell[1:]]):
+            raise DataError(
+                f"In column {name!r} of {layout.file.label}, the point in {dotted[0]!r} may mark decimals or "
+                "thousands. Give --decimal . if it marks decimals, or --decimal , if it does not."
+            )
 
 
 def _widened(types: Sequence[Storage | None], rows: Sequence[Sequence[str]]) -> list[Storage | None]:
@@ -80,9 +93,8 @@ def _widened(types: Sequence[Storage | None], rows: Sequence[Sequence[str]]) -> 
     return [storage if storage is Storage.TEXT else widest(storage, narrowest(cells)) for storage, cells in pairs]
 
 
-def _tidied(survey: _Survey, read: ReadOptions, folder: Path) -> _Survey:
-    layout = replace(survey.layout, encoding=find_encoding(survey.layout.file, read.encoding, whole_file=True))
-    path = folder / scratch_name()
+def _tidied(survey: _Survey, folder: Path) -> _Survey:
+    layout, path = survey.layout, folder / scratch_name()
     types: list[Storage | None] = [None] * len(layout.names)
     with path.open("w", encoding="utf-8", newline="") as copy:
         writer = csv.writer(copy)
@@ -101,7 +113,7 @@ def _tidied(survey: _Survey, read: ReadOptions, folder: Path) -> _Survey:
 def _source(
     engine: DuckDBEngine, surveys: Sequence[_Survey], label: str, read: ReadOptions, written: Collection[str] = ()
 ) -> Source:
-    marks = {survey.decimal for survey in surveys} - {None}
+    marks = {mark for survey in surveys for mark in survey.decimal_marks}
     decimal = read.decimal or (marks.pop() if len(marks) == 1 else None)
     parts, types = _united(surveys)
     if not types:

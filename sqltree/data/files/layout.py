@@ -24,7 +24,6 @@ from sqltree.model.notation import PLAIN_NUMBER, trimmed
 if TYPE_CHECKING:
     from _csv import Reader
 
-_ENCODINGS = ("utf_8", "utf_16", "cp1252")
 _DELIMITERS = ("\t", ";", "|", ",")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _SAMPLE_BYTES = 2**16
@@ -101,7 +100,7 @@ def _lines(stream: IO[str], file: File, encoding: str) -> Iterator[str]:
         raise DataError(f"{file.label} is not all {encoding} text. Name its encoding with --encoding.") from None
 
 
-def find_encoding(file: File, given: str | None, whole_file: bool) -> str:
+def _encoding(file: File, given: str | None) -> str:
     if given is not None:
         try:
             io.TextIOWrapper(io.BytesIO(), given)
@@ -109,26 +108,20 @@ def find_encoding(file: File, given: str | None, whole_file: bool) -> str:
             raise OptionError(f"--encoding cannot be {given!r}. Use a name like utf-8, cp1250 or shift_jis.") from None
         return codecs.lookup(given).name
     with file.path.open("rb") as stream:
-        blocks = iter(lambda: stream.read(_SAMPLE_BYTES), b"")
-        telling = (
-            block for block in islice(blocks, None if whole_file else 64) if not block.isascii() or b"\0" in block
-        )
-        # Bytes that can only continue a character are taken in, so that none is cut in two.
-        sample = next(telling, b"")
-        sample += re.split(rb"[^\x80-\xbf]", stream.read(4))[0] if b"\0" not in sample else b""
-    if not sample:
-        return "utf-8"
+        sample = next((block for block in iter(lambda: stream.read(_SAMPLE_BYTES), b"") if not block.isascii()), b"")
+        # To the end of a line, so that no character of UTF-8 is cut in two.
+        sample += stream.readline(MAX_LINE_BYTES)
+    if not sample or sample.startswith((codecs.BOM_LE, codecs.BOM_BE)):
+        return "utf-16" if sample else "utf-8"
     from charset_normalizer import from_bytes
 
-    allowed = [name for name in _ENCODINGS if (name == "utf_16") == (sample[:2] in (codecs.BOM_LE, codecs.BOM_BE))]
-    matches = from_bytes(sample, cp_isolation=allowed, threshold=100, preemptive_behaviour=False)
-    fitting = {name for match in matches for name in match.could_be_from_charset}
-    return codecs.lookup(next((name for name in allowed if name in fitting), allowed[0])).name
+    # Any text is accepted however odd it looks, and UTF-8 wins wherever it fits.
+    matches = from_bytes(sample, cp_isolation=["utf_8", "cp1252"], threshold=100, preemptive_behaviour=False)
+    return "cp1252" if {name for match in matches for name in match.could_be_from_charset} == {"cp1252"} else "utf-8"
 
 
-def find_layout(file: File, read: ReadOptions, whole_file: bool = False) -> Layout:
-    """With `whole_file`, all of it is searched for a sign of its encoding, and not just the start."""
-    encoding = find_encoding(file, read.encoding, whole_file)
+def find_layout(file: File, read: ReadOptions) -> Layout:
+    encoding = _encoding(file, read.encoding)
     top: list[str] = []
     with file.path.open(encoding=encoding, newline="") as stream:
         for line in islice(_lines(stream, file, encoding), (read.header_line or 0) + _TOP_LINES):
@@ -144,6 +137,8 @@ def find_layout(file: File, read: ReadOptions, whole_file: bool = False) -> Layo
     layout = Layout(file, encoding, delimiter, (), start, is_plain=False)
     layout = _by_schema(layout, records, read) if read.schema else _by_header(layout, records, read)
     check_names([name or f"column_{index}" for index, name in enumerate(layout.names, 1)], file.label)
+    if encoding == "cp1252" and read.encoding is None:
+        note(f"Read {file.label} as Windows-1252. If its letters look wrong, give --encoding.")
     body = top[layout.skip :]
     is_spaced = delimiter != " " and any(
         re.search(f'{re.escape(delimiter)} +"', line) for line in body if f'{delimiter}"' not in line
@@ -231,7 +226,9 @@ def _by_header(layout: Layout, records: Sequence[_Record], read: ReadOptions) ->
     if rows and all(len(row.cells) == len(names) + 1 for row in rows) and any(row.cells[-1] for row in rows):
         labels = [row.cells[0] for row in rows]
         # R's write.table gives the row names no place in the header.
-        names = ["", *names] if len(set(labels)) == len(labels) > 1 and len(names) > 1 else names
+        if len(set(labels)) == len(labels) > 1 and len(names) > 1:
+            note(f"The header of {layout.file.label} is one name short, so the first field was taken for row names.")
+            names = ["", *names]
     elif width > len(names) and not any(cell for row in rows for cell in row.cells[len(names) :]):
         names = names + [""] * (width - len(names))
     return replace(layout, names=tuple(names), skip=header.last_line)
@@ -242,11 +239,11 @@ def _is_title(cells: Sequence[str], columns: int) -> bool:
     filled = sum(map(bool, cells))
     if len(cells) >= columns and not cells[0] and all(cells[1:columns]):
         return False
-    return (filled == 1 < columns) or (filled == 2 and columns > 3) or (cells[0].startswith("#") and filled < columns)
+    return 2 * filled <= columns or (cells[0].startswith("#") and filled < columns)
 
 
 def read_small_table(path: Path) -> tuple[tuple[str, ...], list[list[str]]]:
     """The names and the trimmed cells of a file that is meant to be held in memory."""
-    layout = find_layout(File(path, str(path)), ReadOptions(), whole_file=True)
+    layout = find_layout(File(path, str(path)), ReadOptions())
     width = len(layout.names) - next((index for index, name in enumerate(reversed(layout.names)) if name), 0)
     return layout.names[:width], [[trimmed(cell) for cell in row[:width]] for row in layout.rows()]

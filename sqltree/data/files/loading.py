@@ -48,10 +48,11 @@ class Part:
 
 def load(engine: DuckDBEngine, parts: Sequence[Part], columns: Mapping[str, Storage]) -> exp.Table:
     """Raises EngineError if a line is malformed, or a cell does not fit its column's type."""
-    if all(len(part.layout.names) > WIDE_COLUMNS for part in parts):
-        return _load_wide(engine, parts, columns)
     loaded = table(scratch_name())
-    first, *others = (_typed_rows(part, columns) for part in parts)
+    first, *others = (
+        _wide_rows(engine, part, columns) if len(part.layout.names) > WIDE_COLUMNS else _typed_rows(part, columns)
+        for part in parts
+    )
     engine.run(exp.Create(this=loaded, kind="TABLE", expression=first))
     try:
         for rows in others:
@@ -133,12 +134,13 @@ def field_types(engine: DuckDBEngine, layout: Layout, seen: Sequence[Storage | N
     ]
 
 
-def _load_wide(engine: DuckDBEngine, parts: Sequence[Part], columns: Mapping[str, Storage]) -> exp.Table:
+def _wide_rows(engine: DuckDBEngine, part: Part, columns: Mapping[str, Storage]) -> exp.Select:
     try:
-        tables = [_arrow_rows(part, columns) for part in parts]
+        rows = _arrow_rows(part, columns)
     except pa.ArrowInvalid as error:
         raise EngineError(str(error)) from None
-    return engine.register(tables[0] if len(tables) == 1 else pa.concat_tables(tables))
+    # As a stream, it is let go once it is loaded, and DuckDB does not import pyarrow.dataset for it.
+    return select([exp.Star()], engine.register(rows.__arrow_c_stream__()))
 
 
 def _arrow_rows(part: Part, columns: Mapping[str, Storage]) -> pa.Table:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import pyarrow as pa
 from sqlglot import exp
 
 from sqltree.data.dataset import Source
@@ -16,16 +17,19 @@ from sqltree.sql.expressions import Expr, Relation, Type, apply, call, cast, col
 
 
 def open_parquet(engine: DuckDBEngine, files: Sequence[File], label: str) -> Source:
+    import pyarrow.parquet as pq
+
     # Without can_have_nan, DuckDB trusts statistics that leave NaN out.
     paths = [file.path for file in files]
     relation: Relation = reader("read_parquet", paths, union_by_name=len(files) > 1, can_have_nan=True)
     try:
+        # DuckDB would rename one of two alike, and take long to find that there are too many.
+        check_names(pq.read_schema(pa.OSFile(str(paths[0]))).names, label)
         columns = engine.columns(relation)
-    except EngineError as error:
+    except (EngineError, pa.ArrowException, OSError) as error:
         raise DataError(
             f"Cannot read {label} as Parquet: {error}\nIf it was cut short, write or copy it again."
         ) from None
-    check_names(columns, label)
     own = {name.lower() for name in columns}
     keys = [key for key in dict.fromkeys(key for file in files for key in file.partition) if key.lower() not in own]
     if keys:

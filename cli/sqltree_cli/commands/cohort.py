@@ -1,0 +1,46 @@
+from typing import Any
+
+import click
+
+import sqltree
+from sqltree_cli.options import db_option, example, format_option, options_of, source_argument
+from sqltree_cli.terminal import end_progress, print_result
+
+
+@click.command(
+    "cohort",
+    epilog=example(
+        "sqltree cohort devices.csv --horizon 545 --follow-up days_seen --event-time days_to_firing --out cohort.csv",
+        "sqltree cohort liver.csv --horizon 1826 --time days --event died --out cohort.parquet",
+    ),
+)
+@source_argument
+@click.option(
+    "--out", type=click.Path(readable=False), metavar="FILE", help="A .csv or .parquet file, or - for stdout."
+)
+@click.option("--into", metavar="TABLE", help="Build the cohort inside the --db database, as this new table.")
+@click.option(
+    "--replace", is_flag=True, help="Replace the --into table, or an --out file that is not an earlier result."
+)
+@format_option("text", "json")
+@db_option
+@options_of(sqltree.CohortOptions)
+@options_of(sqltree.ColumnOptions, only=("weight", "frequency"))
+@options_of(sqltree.ReadOptions, sqltree.RunOptions)
+def command(source: str, format: str | None, **options: Any) -> None:
+    """Build the outcome "event within H", and count the rows that each step leaves out.
+
+    Give --follow-up and --event-time if follow-up goes on after the event (a device fires), or --time and --event if
+    the event ends it (death).
+    """
+    if options["out"] is None and options["into"] is None:
+        raise sqltree.OptionError("Say where the cohort goes: --out FILE, or with --db, --into TABLE.")
+    has_stdout = options["out"] != "-"
+    if not has_stdout:
+        end_progress()
+    result = sqltree.cohort(source, **options)
+    text = result.to_json() if format == "json" else str(result)
+    if has_stdout:
+        print_result(text)
+    else:
+        click.echo(text, err=True)

@@ -1,0 +1,30 @@
+from typing import Any
+
+import click
+
+import sqltree
+from sqltree_cli.options import db_option, example, format_option, options_of, source_argument
+from sqltree_cli.terminal import print_result
+
+
+@click.command(
+    "threshold",
+    epilog=example(
+        "sqltree threshold patients.csv --target disease --feature age",
+        "sqltree threshold patients.csv --target disease --feature age --min-sensitivity 0.9 --format json",
+    ),
+)
+@source_argument
+@click.option("--target", metavar="COL", help="The column to predict. Required, unless --schema names it.")
+@click.option("--feature", metavar="COL", required=True, multiple=True, help="The number or date to cut.")
+@format_option("text", "json")
+@db_option
+@options_of(sqltree.ThresholdOptions)
+@options_of(sqltree.ColumnOptions, only=("numeric", "fold_case", "weight", "frequency"))
+@options_of(sqltree.ReadOptions, sqltree.RunOptions)
+def command(source: str, feature: tuple[str, ...], format: str | None, **options: Any) -> None:
+    """Advise where to cut a feature, or say that no threshold is reliable."""
+    if len(feature) > 1:
+        raise sqltree.OptionError("A threshold is of one --feature. Run it for each, or compare them with `splits`.")
+    result = sqltree.threshold(source, feature=feature[0], **options)
+    print_result(result.to_json() if format == "json" else str(result))

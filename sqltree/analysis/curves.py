@@ -1,0 +1,123 @@
+"""The risk in a segment of a feature, and the criterion and the risk along the whole of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sqltree.analysis.profiles import Profile
+from sqltree.growth.branching import range_branches
+from sqltree.model.branches import Bound, Branch, BranchKind
+from sqltree.model.intervals import wilson_interval
+from sqltree.splitting.arrays import Ints
+from sqltree.splitting.criteria import statistic
+from sqltree.splitting.tally import ROWS
+
+MOST_POINTS = 200
+MOST_BANDS = 20
+_ROWS_PER_BAND = 25
+
+
+@dataclass(frozen=True)
+class Segment:
+    """`rows` and `weights` have one entry for each class."""
+
+    branch: Branch
+    rows: tuple[int, ...]
+    weights: tuple[float, ...]
+    risk: float | None
+    """The positive class's share of the weight; None if the segment is empty."""
+    interval: tuple[float, float] | None
+
+    @property
+    def row_count(self) -> int:
+        return sum(self.rows)
+
+
+@dataclass(frozen=True)
+class Point:
+    """A split in two."""
+
+    cut: Bound
+    statistic: float
+    risk_below: float
+    risk_above: float
+
+
+@dataclass(frozen=True)
+class Curve:
+    feature: str
+    points: tuple[Point, ...]
+    """Rising. Of very many candidates, an even spread and the chosen ones."""
+    bands: tuple[Segment, ...]
+    """The feature's range in parts of about equally many rows."""
+
+
+def segments_of(profile: Profile, branches: Sequence[Branch], counts: Ints, positive: int) -> tuple[Segment, ...]:
+    """`counts` are by measure, class and branch."""
+    measures = (counts[ROWS], profile.weights(counts), profile.squares(counts))
+    return tuple(
+        Segment(branch, tuple(rows), tuple(weights), *_risk(weights, squares, positive))
+        for branch, rows, weights, squares in zip(branches, *(part.T.tolist() for part in measures), strict=True)
+    )
+
+
+def _risk(
+    weights: Sequence[float], squares: Sequence[float], positive: int
+) -> tuple[float | None, tuple[float, float] | None]:
+    total = sum(weights)
+    if not total:
+        return None, None
+    risk = weights[positive] / total
+    return risk, weighted_interval(
+        weights[positive], squares[positive], total - weights[positive], sum(squares) - squares[positive]
+    )
+
+
+def weighted_interval(own: float, own_squares: float, rest: float, rest_squares: float) -> tuple[float, float]:
+    """For the share own / (own + rest): Wilson's, at the number of unweighted rows that has the same variance."""
+    total = own + rest
+    share = own / total
+    if own > 0 and rest > 0:
+        row_weight = (1 - share) * own_squares / own + share * rest_squares / rest
+    else:
+        row_weight = (own_squares + rest_squares) / total
+    return wilson_interval(own / row_weight, total / row_weight)
+
+
+def missing_segment(profile: Profile, positive: int) -> Segment:
+    return segments_of(profile, [Branch(profile.name, BranchKind.MISSING)], profile.missing[..., None], positive)[0]
+
+
+def cut_segments(profile: Profile, candidates: Sequence[int], positive: int) -> tuple[Segment, ...]:
+    """The segments between these candidate cuts; with none, all the rows that have a value."""
+    cuts = [profile.cut(candidate) for candidate in candidates]
+    branches = range_branches(profile.name, cuts) if cuts else [Branch(profile.name, BranchKind.PRESENT)]
+    ends = [0, *profile.places[list(candidates)], profile.size]
+    return segments_of(profile, branches, np.diff(profile.before[..., ends]), positive)
+
+
+def inner_candidates(profile: Profile) -> Ints:
+    """The candidates that have rows on both sides; of those that divide the rows alike, the lowest."""
+    places = profile.places
+    return np.flatnonzero((np.diff(places, prepend=0) > 0) & (places < profile.size))
+
+
+def curve_of(profile: Profile, criterion: str, positive: int, chosen: Sequence[int] = ()) -> Curve:
+    """The `chosen` candidates are sure to be among its points."""
+    inner = inner_candidates(profile)
+    rows_below = profile.before[ROWS].sum(axis=0)[profile.places[inner]]
+    rows = int(profile.present[ROWS].sum())
+
+    def spread(parts: int) -> list[int]:
+        near = np.searchsorted(rows_below, np.arange(1, parts) * rows / parts).clip(max=len(inner) - 1)
+        return sorted(set((inner if len(inner) < parts else inner[near]).tolist()))
+
+    shown = sorted({*spread(MOST_POINTS), *chosen} & set(inner.tolist()))
+    below = profile.before[..., profile.places[shown]]
+    sides = np.stack([below, profile.present[..., np.newaxis] - below], axis=2)
+    quoted = statistic(criterion, profile.weights(profile.with_missing(sides)), profile.weights(profile.totals))
+    weights = profile.weights(sides)
+    points = map(Point, map(profile.cut, shown), quoted.tolist(), *(weights[positive] / weights.sum(axis=0)).tolist())
+    bands = cut_segments(profile, spread(min(MOST_BANDS, max(2, rows // _ROWS_PER_BAND))), positive)
+    return Curve(profile.name, tuple(points), bands)

@@ -1,0 +1,229 @@
+"""Each feature's class counts along its values, and the cuts that --thresholds allows among them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from sqlglot import exp
+
+from sqltree.data.counting import Rows
+from sqltree.data.dataset import Dataset
+from sqltree.growth.axes import Axis, Coding, bound_of
+from sqltree.growth.counting import class_totals, count_in_bins, count_nodes, source_changed
+from sqltree.growth.plan import threshold_rule
+from sqltree.growth.work_table import FREQUENCY, WEIGHT, WorkTable, work_table
+from sqltree.model.branches import Bound
+from sqltree.model.growth_options import GrowthOptions
+from sqltree.model.messages import progress
+from sqltree.model.thresholds import Grid, Percentiles, Thresholds
+from sqltree.splitting.arrays import Flags, Floats, Ints
+from sqltree.splitting.ordered import percentile_ranks
+from sqltree.splitting.short_numbers import between
+from sqltree.splitting.tally import MASS, ROWS, Tally, added
+from sqltree.sql.expressions import Expr, Type, apply, cast, column, whole_sum
+
+SQUARES = 1
+"""With weights, the measure between rows and mass. It tells how much evidence the weighted rows amount to."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One feature. All counts are by measure and class, as in a Tally."""
+
+    axis: Axis
+    rule: Thresholds
+    entries: Tally
+    totals: Ints
+    """Of all rows, with a value or not."""
+
+    @property
+    def name(self) -> str:
+        return self.axis.feature.name
+
+    @property
+    def size(self) -> int:
+        return len(self.entries.key)
+
+    @cached_property
+    def unit(self) -> float:
+        """The weight of one unit of mass, such that the rows' mean weight is 1."""
+        return float(self.totals[ROWS].sum() / self.totals[MASS].sum())
+
+    @cached_property
+    def before(self) -> Ints:
+        """Along the last axis, the counts of the first 0, 1, 2... entries."""
+        return np.pad(self.entries.counts, [(0, 0), (0, 0), (1, 0)]).cumsum(axis=-1)
+
+    @property
+    def present(self) -> Ints:
+        return self.before[..., -1]
+
+    @property
+    def missing(self) -> Ints:
+        return self.totals - self.present
+
+    def weights(self, counts: Ints) -> Floats:
+        weights: Floats = counts[MASS] * self.unit
+        return weights
+
+    def squares(self, counts: Ints) -> Floats:
+        """The sums of the squared weights."""
+        if len(counts) == 1:
+            return self.weights(counts)
+        squares: Floats = counts[SQUARES] * (self.unit * self.totals[ROWS].sum())
+        return squares
+
+    def with_missing(self, branches: Ints) -> Ints:
+        """Counts by measure, class, value branch and split, with the missing branch added as the last."""
+        missing = self.missing[..., np.newaxis, np.newaxis].repeat(branches.shape[-1], axis=-1)
+        return np.concatenate([branches, missing], axis=2)
+
+    def against_rest(self, positive: int) -> "Profile":
+        """With two classes: the rest, then this one."""
+        own = np.eye(self.totals.shape[1], dtype=np.int64)[positive]
+        classes = np.stack([1 - own, own])
+        entries = replace(self.entries, counts=classes @ self.entries.counts)
+        return replace(self, entries=entries, totals=self.totals @ classes.T)
+
+    @cached_property
+    def places(self) -> Ints:
+        """For each candidate cut in rising order, how many entries lie below it. A grid's may lie outside them all."""
+        if not self.size:
+            return np.zeros(0, dtype=np.int64)
+        if isinstance(self.rule, Grid):
+            return np.searchsorted(self.axis.numbers(self.entries.key), self.rule.cuts, "right")
+        if isinstance(self.rule, Percentiles):
+            return np.array(list(self._percentile_shares), dtype=np.int64)
+        return np.arange(1, self.size)
+
+    def cut(self, candidate: int) -> Bound:
+        if isinstance(self.rule, Grid):
+            return self.rule.cuts[candidate]
+        place = int(self.places[candidate])
+        if self.axis.coding is Coding.BINS or self.entries.is_bin[place - 1]:
+            return bound_of(self.axis.feature, self.axis.top_of(self.entries.key[place - 1]))
+        low, high = self.axis.numbers(self.entries.key[place - 1 : place + 1])
+        share = self._percentile_shares.get(place, 0.5)
+        number = low if self.entries.is_bin[place] else between(self.axis.kind, low, high, share)
+        return bound_of(self.axis.feature, number)
+
+    def value_beside(self, candidate: int, side: int) -> Bound:
+        """The nearest value below (side -1) or above (side 0) a cut; the cut itself where only bins were counted."""
+        entry = int(self.places[candidate]) + side
+        if self.axis.coding is Coding.BINS or isinstance(self.rule, Grid) or self.entries.is_bin[entry]:
+            return self.cut(candidate)
+        [number] = self.axis.numbers(self.entries.key[entry : entry + 1])
+        return bound_of(self.axis.feature, number) if math.isfinite(number) else self.cut(candidate)
+
+    def percentile_entries(self) -> tuple[Ints, Floats]:
+        """The entry that holds each percentile, and how far beyond that entry's last row it lies."""
+        ends = self.before[ROWS].sum(axis=0)[1:]
+        ranks = percentile_ranks(ends[-1:], self.rule.points if isinstance(self.rule, Percentiles) else ()).ravel()
+        holding = np.searchsorted(ends, ranks.astype(np.int64), "right")
+        return holding, np.maximum(0.0, ranks - (ends[holding] - 1))
+
+    @cached_property
+    def _percentile_shares(self) -> dict[int, float]:
+        """Of percentiles that divide the rows alike, the lowest stands for all."""
+        shares: dict[int, float] = {}
+        for entry, share in zip(*self.percentile_entries(), strict=True):
+            if entry + 1 < self.size:
+                shares.setdefault(int(entry) + 1, float(share))
+        return shares
+
+
+@dataclass(frozen=True)
+class _WithSquares(WorkTable):
+    whole_mass: int = 1
+
+    @cached_property
+    def measures(self) -> dict[str, Expr]:
+        rows, mass = super().measures.items()
+        weight = cast(column(WEIGHT), Type.DOUBLE)
+        # No weight is above the whole mass, so these whole numbers add up to no more than the mass does.
+        square = cast(exp.Ceil(this=apply(exp.Mul, apply(exp.Mul, weight, 1 / self.whole_mass), weight)), Type.BIGINT)
+        copies = apply(exp.Mul, square, column(FREQUENCY)) if FREQUENCY in self.carried else square
+        return dict([rows, ("squares", whole_sum(copies)), mass])
+
+
+@dataclass(frozen=True)
+class Profiler:
+    work: WorkTable
+    totals: Ints
+
+    def profiles(self) -> list[Profile]:
+        """In the order of the source's columns. In a large table, entries may be bins that `opened` looks into."""
+        progress("counting")
+        work = self.work
+        [tally] = count_nodes(work, [()], work.dataset.stored_rows)
+        profiles = [
+            Profile(work.axes[position], threshold_rule(work.dataset, work.options, feature), entries, self.totals)
+            for feature in work.dataset.features
+            for position in [work.positions[feature.name]]
+            for entries in [_own(tally, position)]
+        ]
+        if any((profile.missing < 0).any() for profile in profiles):
+            raise source_changed()
+        return self.opened(profiles, [_at_percentiles(profile) for profile in profiles])
+
+    def opened(self, profiles: Sequence[Profile], wanted: Sequence[Flags]) -> list[Profile]:
+        """The same profiles, with the values in place of the wanted entries that are bins."""
+        result = list(profiles)
+        bins = {index: own for index, one in enumerate(profiles) if (own := wanted[index] & one.entries.is_bin).any()}
+        if not bins:
+            return result
+        progress("counting inside bins")
+        positions = {index: self.work.positions[profiles[index].name] for index in bins}
+        codes = {
+            positions[index]: np.searchsorted(profiles[index].axis.code_keys, profiles[index].entries.key[chosen])
+            for index, chosen in bins.items()
+        }
+        [values] = count_in_bins(self.work, [()], [codes], 0, self.work.dataset.stored_rows)
+        for index, chosen in bins.items():
+            entries = added([profiles[index].entries.take(~chosen), _own(values, positions[index])])
+            result[index] = replace(profiles[index], entries=entries)
+            if not np.array_equal(result[index].present, profiles[index].present):
+                raise source_changed()
+        return result
+
+    def distinct_values(self) -> dict[str, int]:
+        """For the features that came as bins to open, counted without fetching the values."""
+        work = self.work
+        counts: dict[str, int] = {}
+        for lane in work.openable:
+            values = {work.axes[position].feature.name: work.value(position) for position in lane.features}
+            spans = Rows(work.engine, work.relation, work.dataset.stored_rows).distinct_spans(values)
+            counts |= {name: span.distinct or 0 for name, span in spans.items()}
+        return counts
+
+
+@contextmanager
+def profiling(dataset: Dataset, thresholds: str) -> Iterator[Profiler]:
+    # Under these options a large table's exact values always come as bins first, whatever its classes and schema.
+    options = GrowthOptions(thresholds=thresholds, max_segments=2, multiclass="one-vs-rest")
+    with work_table(dataset, options) as work:
+        totals = class_totals(work)
+        if tuple(totals[ROWS]) != dataset.class_rows:
+            raise source_changed()
+        if dataset.weight is None:
+            yield Profiler(work, totals)
+            return
+        fields = {name: getattr(work, name) for name in work.__dataclass_fields__}
+        squared = _WithSquares(**fields, whole_mass=int(totals[MASS].sum()))
+        yield Profiler(squared, class_totals(squared))
+
+
+def _own(tally: Tally, position: int) -> Tally:
+    start, stop = np.searchsorted(tally.feature, [position, position + 1])
+    return tally.take(slice(start, stop))
+
+
+def _at_percentiles(profile: Profile) -> Flags:
+    wanted = np.zeros(profile.size + 1, dtype=bool)
+    if profile.entries.is_bin.any():
+        holding, _ = profile.percentile_entries()
+        wanted[holding] = wanted[holding + 1] = True
+    return wanted[:-1]

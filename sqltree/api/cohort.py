@@ -1,0 +1,62 @@
+"""Building a cohort."""
+
+from typing import Any
+
+from sqltree.analysis.cohort import CohortBuilder
+from sqltree.analysis.cohort_columns import read_cohort
+from sqltree.api.predict import _check_destination
+from sqltree.data.names import listed
+from sqltree.data.source import open_source
+from sqltree.data.weights import read_weights
+from sqltree.model.data_options import ColumnOptions, ReadOptions
+from sqltree.model.messages import note, progress
+from sqltree.model.option_spec import refuse_unknown
+from sqltree.model.question_options import CohortOptions
+from sqltree.model.run_options import RunOptions
+from sqltree.report.cohort import CohortReport
+from sqltree.scoring.into import write_table
+from sqltree.scoring.output import STDOUT, PathLike, is_csv, write_rows
+from sqltree.scoring.table_names import named_table
+
+
+def cohort(
+    source: object,
+    *,
+    db: object = None,
+    out: PathLike | None = None,
+    into: str | None = None,
+    replace: bool = False,
+    weight: str | None = None,
+    frequency: str | None = None,
+    **options: Any,
+) -> CohortReport:
+    """The rows for which "event within `horizon`" can be told, with that outcome. Options as for `sqltree cohort`.
+
+    The rows are in the result's `table`, unless they go to `out` (a .csv or .parquet file, or "-" for CSV on stdout)
+    or `into` a table of `db`.
+    """
+    refuse_unknown(options, CohortOptions, ReadOptions, RunOptions)
+    asked, read, run = CohortOptions.of(options), ReadOptions.of(options), RunOptions.of(options)
+    _check_destination(out, into, db, replace)
+    target, as_text = None if into is None else named_table(into, "--into"), out is not None and is_csv(out)
+    progress("reading the source")
+    with open_source(source, db, read, run, verbatim=as_text, writing=target is not None) as opened:
+        engine, table = opened.engine, None
+        weights = read_weights(opened, ColumnOptions.of({"weight": weight, "frequency": frequency}), read)
+        weights.check(engine, opened.relation)
+        columns = read_cohort(opened, asked, read, weights, is_typed=opened.from_text and not as_text)
+        builder = CohortBuilder(opened, columns, weights, asked)
+        summary, query = builder.summary(), builder.query(in_order=db is None)
+        progress("writing the cohort")
+        if target is not None:
+            write_table(engine, query, target, replace, ())
+        elif out is not None:
+            inputs: list[PathLike] = [*opened.files, *([read.schema] if read.schema else [])]
+            write_rows(engine, query, out, inputs=inputs, replace=replace)
+        else:
+            table = engine.fetch(query)
+    if columns.ids and summary.left_out:
+        note(f"When fitting, --exclude {listed(columns.ids)}: with rows left out, an id can pass for a feature.")
+    if table is None and out != STDOUT:
+        note(f"Wrote the cohort to {out or into}.")
+    return CohortReport(**vars(summary), table=table)

@@ -1,0 +1,33 @@
+"""Advising on a cut-off."""
+
+from dataclasses import replace
+from typing import Any
+
+from sqltree.analysis.threshold import advise
+from sqltree.data.names import find_column
+from sqltree.data.source import open_source
+from sqltree.data.understand import understand
+from sqltree.model.data_options import ColumnOptions, ReadOptions
+from sqltree.model.errors import OptionError
+from sqltree.model.messages import progress
+from sqltree.model.option_spec import as_text, flag, refuse_unknown
+from sqltree.model.question_options import ThresholdOptions
+from sqltree.model.run_options import RunOptions
+from sqltree.report.threshold import ThresholdReport
+
+
+def threshold(
+    source: object, target: str | None = None, feature: str | None = None, *, db: object = None, **options: Any
+) -> ThresholdReport:
+    """Advise where to cut a number or a date, if anywhere. The options are those of `sqltree threshold`."""
+    refuse_unknown(options, ThresholdOptions, ReadOptions, ColumnOptions, RunOptions)
+    asked, read, columns = ThresholdOptions.of(options), ReadOptions.of(options), ColumnOptions.of(options)
+    if feature is None:
+        raise OptionError("Name the column to cut with --feature.")
+    for name in ("features", "exclude", "categorical", "hierarchy"):
+        if getattr(columns, name):
+            raise OptionError(f"A threshold is of the one --feature, so {flag(name)} has no part in it. Leave it out.")
+    progress("reading the source")
+    with open_source(source, db, read, RunOptions.of(options)) as opened:
+        columns = replace(columns, features=(find_column(opened, as_text(feature), "--feature"),))
+        return ThresholdReport(**vars(advise(understand(opened, target, columns, read), asked)))

@@ -1,0 +1,29 @@
+from typing import Any
+
+import click
+
+import sqltree
+from sqltree_cli.options import db_option, example, format_option, options_of, source_argument
+from sqltree_cli.terminal import print_result
+
+
+@click.command(
+    "cv",
+    epilog=example(
+        "sqltree cv patients.csv --target died --folds 10",
+        "sqltree cv visits.csv --target relapse --group patient_id --format json",
+    ),
+)
+@source_argument
+@click.option("--target", metavar="COL", help="The column to predict. Needed unless --schema names the class.")
+@options_of(sqltree.FoldOptions)
+@format_option("text", "json")
+@db_option
+@options_of(sqltree.ColumnOptions, sqltree.GrowthOptions, sqltree.ReadOptions, sqltree.RunOptions)
+def command(source: str, format: str | None, **options: Any) -> None:
+    """Cross-validate: how well does such a tree do on unseen rows?
+
+    Grows a tree without each fold in turn, as fit would, and scores that fold. Nothing is stored.
+    """
+    result = sqltree.cv(source, **options)
+    print_result(result.to_json() if format == "json" else str(result))

@@ -1,0 +1,24 @@
+from typing import Any
+
+import click
+
+import sqltree
+from sqltree_cli.options import db_option, example, format_option, options_of, source_argument, tree_options
+from sqltree_cli.terminal import print_result
+
+
+@click.command("evaluate", epilog=example("sqltree evaluate patients_2025.csv --name died"))
+@source_argument
+@click.option("--target", metavar="COL", help="The column with the true classes. Default: the tree's target.")
+@options_of(sqltree.ColumnOptions, only=("weight", "frequency"))
+@format_option("text", "json")
+@tree_options
+@db_option
+@options_of(sqltree.ReadOptions, sqltree.RunOptions)
+def command(source: str, format: str | None, **options: Any) -> None:
+    """Check a stored tree against labelled rows.
+
+    Gives the measures of cv, and each leaf's stored risk beside the observed one.
+    """
+    result = sqltree.evaluate(source, **options)
+    print_result(result.to_json() if format == "json" else str(result))

@@ -1,0 +1,79 @@
+"""Measures from counts are those that scikit-learn gets from the rows."""
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from sqltree.analysis.metrics import Scored, calibration_of, confusion_table, measures_of, ranked_classes, roc_of
+from sqltree.model.intervals import wilson_interval
+
+
+def made_up(seed, classes, cells=25):
+    """Cells with tied probabilities, and the rows that they count."""
+    draw = np.random.default_rng(seed)
+    probabilities = draw.dirichlet(np.ones(classes), 15)[draw.integers(15, size=cells)]
+    cell = np.r_[np.arange(cells), draw.integers(cells, size=300)]
+    truth, weight = draw.integers(classes, size=len(cell)), draw.uniform(0.1, 3, len(cell))
+    sums = np.zeros((3, cells, classes))
+    for power, total in enumerate(sums):
+        np.add.at(total, (cell, truth), weight**power)
+    scored = Scored(sums[0].astype(int), *sums[1:], probabilities, probabilities.argmax(1), probabilities[:, 1] >= 0.2)
+    return scored, truth, probabilities[cell], weight
+
+
+@pytest.mark.parametrize("classes", [2, 3, 6])
+@pytest.mark.parametrize("seed", range(3))
+def test_every_measure(seed, classes):
+    scored, truth, chances, weight = made_up(seed, classes)
+    found, calls, by = measures_of(scored, 1, ranked_classes(classes, 1)), chances.argmax(1), {"sample_weight": weight}
+    scores = chances[:, 1] if classes == 2 else chances
+    assert vars(found) == pytest.approx(
+        {
+            "accuracy": metrics.accuracy_score(truth, calls, **by),
+            "balanced_accuracy": metrics.balanced_accuracy_score(truth, calls, **by),
+            "sensitivity": metrics.recall_score(truth == 1, calls == 1, **by),
+            "specificity": metrics.recall_score(truth != 1, calls != 1, **by),
+            "sensitivity_at_base_rate": metrics.recall_score(truth == 1, chances[:, 1] >= 0.2, **by),
+            "specificity_at_base_rate": metrics.recall_score(truth != 1, chances[:, 1] < 0.2, **by),
+            "auc": metrics.roc_auc_score(truth, scores, multi_class="ovr", **by),
+            "log_loss": metrics.log_loss(truth, chances, **by),
+        },
+        abs=1e-12,
+    )
+    wanted = metrics.confusion_matrix(truth, calls, sample_weight=weight / weight.mean())
+    assert np.array(confusion_table(scored, is_weighted=True)) == pytest.approx(wanted)
+
+
+def test_the_roc_curve():
+    scored, truth, chances, weight = made_up(0, 3)
+    wrong, right, cutoffs = metrics.roc_curve(truth == 2, chances[:, 2], sample_weight=weight, drop_intermediate=False)
+    points = roc_of(scored, 2)
+    assert [point.cutoff for point in points] == [None, *cutoffs[1:]]
+    assert [point.false_positive_rate for point in points] == pytest.approx(wrong)
+    assert [point.sensitivity for point in points] == pytest.approx(right)
+
+
+def test_calibration_bins_hold_every_row_in_order_of_risk():
+    scored, truth, chances, weight = made_up(1, 2)
+    bins = calibration_of(scored, 1)
+    assert 5 < len(bins) <= 10
+    order, start = np.argsort(chances[:, 1], kind="stable"), 0
+    for own in bins:
+        rows, start = order[start : start + own.rows], start + own.rows
+        observed = np.average(truth[rows] == 1, weights=weight[rows])
+        effective = weight[rows].sum() ** 2 / (weight[rows] ** 2).sum()
+        assert own.events == (truth[rows] == 1).sum()
+        assert (own.predicted, own.observed) == pytest.approx(
+            (np.average(chances[rows, 1], weights=weight[rows]), observed)
+        )
+        assert (own.low, own.high) == pytest.approx(wilson_interval(observed * effective, effective))
+    assert start == len(truth)
+
+
+def test_one_class_has_no_auc_and_a_sure_mistake_costs_the_floor():
+    rows = np.array([[4, 0]])
+    scored = Scored(rows, rows * 1.0, rows * 1.0, np.array([[0.0, 1.0]]), np.array([1]), np.array([True]))
+    found = measures_of(scored, 1, [1])
+    assert (found.auc, found.balanced_accuracy, found.sensitivity, found.specificity) == (None, None, None, 0)
+    assert found.log_loss == pytest.approx(13.815510558)
+    assert roc_of(scored, 1) == ()

@@ -1,0 +1,45 @@
+"""Every engine deals the same folds, and gives the same measures and the same drift."""
+
+from functools import cache
+
+import pyarrow as pa
+import pytest
+
+import sqltree
+from tests.engines.tables import FEATURES, patients
+
+OPTIONS = {"target": "died", "features": FEATURES, "max_depth": 1}
+FOLDS = {
+    "rows": {"folds": 2},
+    "copies": {"folds": 2, "frequency": "copies", "weight": "mass", "thresholds": "bins:8"},
+    "groups": {"folds": 2, "group": "family"},
+    "column": {"fold_column": "copies"},
+}
+
+
+def families():
+    return patients(200).append_column("family", pa.array([f"{'aBÉ_b'[row % 5]}{row % 7}" for row in range(200)]))
+
+
+@cache
+def loaded(warehouse):
+    return warehouse.load(families())
+
+
+@cache
+def wanted(kind):
+    return sqltree.cv(families(), **OPTIONS, **FOLDS[kind]).to_dict()
+
+
+@pytest.mark.parametrize("kind", FOLDS)
+def test_cv(warehouse, kind):
+    assert sqltree.cv(loaded(warehouse), db=warehouse.db, **OPTIONS, **FOLDS[kind]).to_dict() == wanted(kind)
+
+
+def test_evaluate_and_drift(warehouse):
+    options = {"first_split": "ward", "max_depth": 2, "weight": "mass", "frequency": "copies"}
+    tree = sqltree.fit(patients(seed=1), **OPTIONS | options, where="ward NOT IN ('B', 'b')")
+    for check in (tree.evaluate, tree.drift):
+        found, local = check(loaded(warehouse), db=warehouse.db).to_dict(), check(families()).to_dict()
+        assert found | {"source": None} == local | {"source": None}
+    assert any(own["unseen_levels"] for own in found["features"])

@@ -43,7 +43,7 @@ def predict(
     """
     refuse_unknown(options, ReadOptions, RunOptions)
     read, run = ReadOptions.of(options), RunOptions.of(options)
-    _check_destination(out, into, db, replace)
+    check_destination(out, into, db, replace)
     target = None if into is None else named_table(into, "--into")
     model = chosen_model(tree, store, store_schema, db, name, tree_version, run)
     rows, verbatim = None, out is not None and is_csv(out)
@@ -70,9 +70,9 @@ def predict(
     return rows
 
 
-def _check_destination(out: PathLike | None, into: str | None, db: object, replace: bool) -> None:
+def check_destination(out: PathLike | None, into: str | None, db: object, replace: bool) -> None:
     if out is not None and into is not None:
-        raise OptionError("--out and --into both say where the scores go. Give one of them.")
+        raise OptionError("--out and --into both say where the rows go. Give one of them.")
     if into is not None and db is None:
         raise OptionError(f"--into {into!r} makes a table in the --db database. Give --db, or write a file with --out.")
     if replace and into is None and out in (None, STDOUT):

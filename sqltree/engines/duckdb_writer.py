@@ -1,4 +1,4 @@
-"""Writing rows as Parquet or CSV. DuckDB does it, whichever engine the rows come from."""
+"""Writing any engine's rows as Parquet or CSV."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -16,20 +16,23 @@ _MARK = "written_by", "sqltree"
 
 
 def write_parquet(engine: Engine, query: exp.Query, path: str) -> None:
-    mark = exp.Struct(expressions=[exp.PropertyEQ(this=literal(_MARK[0]), expression=literal(_MARK[1]))])
-    settings = {"FORMAT": literal("parquet"), "KV_METADATA": mark}
+    """DuckDB writes its own rows on all threads; those of another engine are streamed through Arrow."""
     if isinstance(engine, DuckDBEngine):
-        engine.run(_copy(query, path, settings))
+        mark = exp.Struct(expressions=[exp.PropertyEQ(this=literal(_MARK[0]), expression=literal(_MARK[1]))])
+        engine.run(_copy(query, path, {"FORMAT": literal("parquet"), "KV_METADATA": mark}))
         return
+    from pyarrow.parquet import ParquetWriter
+
     batches = engine.batches(query)
     first = next(batches)
-    with DuckDBEngine(RunOptions()) as writer:
-        rows = writer.register(pa.RecordBatchReader.from_batches(first.schema, chain([first], batches)))
-        writer.run(_copy(select([exp.Star()], rows), path, settings))
+    with Path(path).open("wb") as file, ParquetWriter(file, first.schema) as writer:
+        writer.add_key_value_metadata(dict([_MARK]))
+        for batch in chain([first], batches):
+            writer.write_batch(batch)
 
 
 def csv_chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
-    """The header and the rows, a batch at a time."""
+    """The header and the rows, a batch at a time. DuckDB spells them, because Arrow would quote every text."""
     with DuckDBEngine(RunOptions()) as writer:
         chunk = writer.folder / "chunk.csv"
         for index, batch in enumerate(batches):

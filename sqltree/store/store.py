@@ -97,6 +97,9 @@ class Store:
         present = self.engine.table_names(self.schema)
         if TREES not in present:
             return False
+        for stored in TABLES:
+            if layout.backing_table(stored) in present:
+                self.engine.refresh(self._written(stored))
         if "format_version" not in self.engine.columns(table(TREES, self.schema)):
             raise StoreError(f"The table {TREES} in {self.label} is not sqltree's. Choose another --store.")
         newest = self._fetch_row({"newest": exp.Max(this=column("format_version"))})["newest"]

@@ -1,5 +1,6 @@
 import csv
 import io
+import sqlite3
 from pathlib import Path
 
 import duckdb
@@ -91,3 +92,14 @@ def test_no_rows_give_a_header(run, icd):
 def test_mistakes_get_one_message_and_leave_nothing(run, arguments, message):
     assert message in run("predict", "new.csv", *arguments, fails=True).stderr
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.parquet"])
+def test_another_engines_rows_are_written_as_duckdbs_are(icd_tree, out, caplog):
+    db = sqlite3.connect(":memory:")
+    db.execute("CREATE TABLE icd AS SELECT 'AA' AS snp2, 0.5 AS LFdivHFPow, NULL AS meanHRbpm, 30 AS LVEF")
+    for _ in range(2):
+        icd_tree.predict("icd", db=db, out=out)
+    with duckdb.connect() as connection:
+        assert connection.sql(f"FROM '{out}'").fetchall() == [("AA", 0.5, None, 30, 4, "nonfired", 2 / 15, 13 / 15)]
+    assert f"Wrote 1 row to {out}" in caplog.text

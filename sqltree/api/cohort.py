@@ -4,7 +4,7 @@ from typing import Any
 
 from sqltree.analysis.cohort import CohortBuilder
 from sqltree.analysis.cohort_columns import read_cohort
-from sqltree.api.predict import _check_destination
+from sqltree.api.predict import check_destination
 from sqltree.data.names import listed
 from sqltree.data.source import open_source
 from sqltree.data.weights import read_weights
@@ -37,7 +37,7 @@ def cohort(
     """
     refuse_unknown(options, CohortOptions, ReadOptions, RunOptions)
     asked, read, run = CohortOptions.of(options), ReadOptions.of(options), RunOptions.of(options)
-    _check_destination(out, into, db, replace)
+    check_destination(out, into, db, replace)
     target, as_text = None if into is None else named_table(into, "--into"), out is not None and is_csv(out)
     progress("reading the source")
     with open_source(source, db, read, run, verbatim=as_text, writing=target is not None) as opened:

@@ -14,7 +14,7 @@ from sqltree.model.option_spec import refuse_unknown
 from sqltree.model.run_options import RunOptions
 from sqltree.scoring.columns import is_scored_header, scoring_of
 from sqltree.scoring.into import write_table
-from sqltree.scoring.output import STDOUT, PathLike, check_rows_file, is_csv, tally_of, write_rows
+from sqltree.scoring.output import STDOUT, PathLike, check_rows_file, fetch_rows, is_csv, tally_of, write_rows
 from sqltree.scoring.queries import scored_rows
 from sqltree.scoring.stops import note_stops
 from sqltree.scoring.table_names import named_table
@@ -62,7 +62,7 @@ def predict(
             is_ours = partial(is_scored_header, prefix=prefix or "")
             tally = write_rows(engine, query, out, inputs=inputs, replace=replace, is_our_header=is_ours, tallied=keys)
         else:
-            rows = engine.fetch(query)
+            rows = fetch_rows(engine, query)
             tally = {key: tally_of(rows, key) for key in keys}
     note_stops(model, tally.values())
     if rows is None and out != STDOUT:

@@ -10,9 +10,23 @@ from sqlglot import exp
 from sqltree.engines.base import Engine
 from sqltree.engines.duckdb import DuckDBEngine
 from sqltree.model.run_options import RunOptions
-from sqltree.sql.expressions import Expr, call, column, count_rows, literal, select
+from sqltree.sql.expressions import Expr, apply, call, column, count_rows, literal, select
 
 _MARK = "written_by", "sqltree"
+_LEAST_JOINED = 5
+
+
+def in_file_order(engine: Engine, query: exp.Select) -> exp.Select:
+    """The same rows, in the order in which they are read.
+
+    DuckDB turns a long IN into a join, and then returns rows as its threads finish, unless it must number them.
+    """
+    may_join = any(not 0 < len(test.expressions) < _LEAST_JOINED for test in query.find_all(exp.In))
+    if not isinstance(engine, DuckDBEngine) or not (may_join or query.find(exp.Exists)):
+        return query
+    ordered = select([exp.Star()], query)
+    ordered.set("qualify", exp.Qualify(this=apply(exp.GT, exp.Window(this=exp.RowNumber()), 0)))
+    return ordered
 
 
 def write_parquet(engine: Engine, query: exp.Query, path: str) -> None:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from sqlglot import exp
 
 from sqltree.engines.base import Engine
-from sqltree.engines.duckdb_writer import count_in_parquet, csv_chunks, is_our_parquet, write_parquet
+from sqltree.engines.duckdb_writer import count_in_parquet, csv_chunks, in_file_order, is_our_parquet, write_parquet
 from sqltree.model.errors import EngineError, OptionError
 from sqltree.model.messages import printable
 from sqltree.scoring.drafts import draft_of
@@ -81,7 +81,7 @@ def write_rows(
     check_rows_file(out)
     tally: Tally = {key: Counter() for key in tallied}
     if out == STDOUT:
-        _print_chunks(csv_chunks(_tallying(engine.batches(query), tally)))
+        _print_chunks(_csv(engine, query, tally))
         return tally
 
     def is_our_csv(path: Path) -> bool:
@@ -91,11 +91,16 @@ def write_rows(
     with _guarded_draft(out, inputs, replace, is_our_csv if is_csv(out) else is_our_parquet) as draft:
         if is_csv(out):
             with Path(draft).open("wb") as file:
-                file.writelines(csv_chunks(_tallying(engine.batches(query), tally)))
+                file.writelines(_csv(engine, query, tally))
         else:
             write_parquet(engine, query, draft)
             tally = {key: counter_of(count_in_parquet(draft, key)) for key in tallied}
     return tally
+
+
+def fetch_rows(engine: Engine, query: exp.Select) -> pa.Table:
+    """The rows that `write_rows` would write."""
+    return engine.fetch(in_file_order(engine, query))
 
 
 def counter_of(counts: pa.Table) -> Counter[int]:
@@ -106,6 +111,10 @@ def counter_of(counts: pa.Table) -> Counter[int]:
 def tally_of(rows: pa.Table | pa.RecordBatch, key: str) -> Counter[int]:
     counts = rows[key].value_counts()
     return Counter(dict(zip(counts.field("values").to_pylist(), counts.field("counts").to_pylist(), strict=True)))
+
+
+def _csv(engine: Engine, query: exp.Select, tally: Tally) -> Iterator[bytes]:
+    return csv_chunks(_tallying(engine.batches(in_file_order(engine, query)), tally))
 
 
 def _tallying(batches: Iterable[pa.RecordBatch], tally: Tally) -> Iterator[pa.RecordBatch]:

@@ -50,16 +50,19 @@ def test_explain_gives_each_rows_path_and_says_where_it_stopped(caplog):
     assert "2 of 4 rows stopped at an inner node" in caplog.text and "1 at node 2 (c)" in caplog.text
 
 
-@pytest.mark.parametrize("out", ["out.csv", "out.parquet"])
-def test_a_long_file_keeps_its_order_and_its_stopped_rows_are_counted(out, caplog):
-    tree = sqltree.fit(pa.table({"x": [1, 2] * 9, "y": list("ab") * 9}), "y", preset="cart")
-    count = 2 * BATCH_ROWS + 10
+@pytest.mark.slow
+@pytest.mark.parametrize("out", [None, "out.csv", "out.parquet"])
+@pytest.mark.parametrize("where", [None, "x IN ('0', '1', '2', '3', '4', '5', '6', '7', '8', '9', '10', '11', '12')"])
+def test_a_long_file_keeps_its_order_and_its_stopped_rows_are_counted(out, where, caplog):
+    training = pa.table({"x": list(map(str, range(12))) * 9, "y": list("ab") * 54})
+    tree, count = sqltree.fit(training, "y", preset="cart"), 13 * (BATCH_ROWS // 4)
     with duckdb.connect() as connection:
-        rows = f"SELECT range AS id, NULLIF(range % 5, 0) AS x FROM range({count})"
+        rows = f"SELECT range AS id, CAST(range % 13 AS TEXT) AS x FROM range({count})"
         connection.execute(f"COPY ({rows}) TO 'in.parquet' (ROW_GROUP_SIZE 20000)")
-        tree.predict("in.parquet", out=out)
-        assert connection.sql(f"SELECT id FROM '{out}'").fetchnumpy()["id"].tolist() == list(range(count))
-    assert f"{count // 5:,} of {count:,} rows stopped" in caplog.text
+        scores = tree.predict("in.parquet", out=out, where=where, threads=4)
+        written = connection.sql(f"FROM '{out}'").to_arrow_table() if out else scores
+    assert written["id"].to_pylist() == list(range(count))
+    assert f"{count // 13:,} of {count:,} rows stopped" in caplog.text
 
 
 def test_a_name_that_the_input_has_is_an_error_that_points_to_prefix(run, icd):

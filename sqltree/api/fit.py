@@ -1,11 +1,12 @@
 """Growing a tree."""
 
-from typing import Any
+from typing import Any, Literal, overload
 
 from sqltree.analysis.leaks import giveaways
 from sqltree.api.tree import Tree
 from sqltree.data.source import open_source
 from sqltree.data.understand import understand
+from sqltree.growth.scans import ScanCost, scan_cost
 from sqltree.growth.training import train
 from sqltree.model.data_options import ColumnOptions, ReadOptions
 from sqltree.model.growth_options import GrowthOptions
@@ -16,6 +17,10 @@ from sqltree.store.location import check_writable, save_or_rescue
 from sqltree.store.store import check_name
 
 
+@overload
+def fit(source: object, target: str | None = None, *, dry_run: Literal[True], **options: Any) -> ScanCost: ...
+@overload
+def fit(source: object, target: str | None = None, *, dry_run: Literal[False] = False, **options: Any) -> Tree: ...
 def fit(
     source: object,
     target: str | None = None,
@@ -25,15 +30,20 @@ def fit(
     store: object = None,
     store_schema: str | None = None,
     name: str | None = None,
+    dry_run: bool = False,
     **options: Any,
-) -> Tree:
+) -> Tree | ScanCost:
     """Grow a tree that predicts `target`. The options are those of `sqltree fit`, in snake_case.
 
-    The tree is also stored if `save` is true or any of `store`, `store_schema` and `name` is given.
+    The tree is also stored if `save` is true or any of `store`, `store_schema` and `name` is given. With `dry_run`
+    nothing is grown or stored, and the result says how many scans of the source the fit would cost.
     """
     refuse_unknown(options, ReadOptions, ColumnOptions, GrowthOptions, RunOptions)
     read, columns = ReadOptions.of(options), ColumnOptions.of(options)
     growth, run = GrowthOptions.of(options), RunOptions.of(options)
+    if dry_run:
+        with open_source(source, db, read, run) as opened:
+            return scan_cost(opened, target, columns, read, growth)
     save = save or any(given is not None for given in (store, store_schema, name))
     if name is not None:
         check_name(name)

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import overload
 
@@ -53,13 +53,14 @@ class _ListMembers(Sequence[Expr]):
 
 class DuckDBShapes(Shapes):
     most_levels = MAX_LEVELS
+    stores_level_rows = False
 
     def code(self, number: Expr, count: int) -> Expr:
         return cast(number, _code_type(count))
 
     def level_code(self, value: Expr, levels: Sequence[str]) -> Expr:
         levels_type = exp.DataType(this=Type.ENUM, expressions=[literal(level) for level in levels])
-        return call("enum_code", exp.Cast(this=value, to=levels_type))
+        return call("enum_code", exp.TryCast(this=value, to=levels_type))
 
     def bin_code(self, value: Expr, edges: Sequence[float]) -> Expr:
         count = len(edges) + 1
@@ -83,6 +84,13 @@ class DuckDBShapes(Shapes):
         above = self._inside(value, edges[middle:], first_code + middle, count)
         return case([(apply(exp.LTE, value, edges[middle]), below)], above)
 
+    def pick(self, number: Expr, values: Mapping[int, str | float]) -> Expr:
+        first, last = min(values), max(values)
+        if last - first >= _MOST_LOOKUP_CELLS:
+            return super().pick(number, values)
+        listed = call("list_value", *(literal(values.get(key)) for key in range(first, last + 1)))
+        return call("list_extract", listed, apply(exp.Sub, number, first - 1))
+
     def code_among(self, code: Expr, chosen: Sequence[int], count: int) -> Expr:
         # DuckDB turns a longer IN into a join, which every row pays for whichever node it is in.
         if len(chosen) < 3:
@@ -99,11 +107,15 @@ class DuckDBShapes(Shapes):
         return {prefix: call("list_value", *values)}, _ListMembers(prefix, len(values))
 
     def batch_size(self, grouping: Grouping) -> int:
-        return len(grouping.values) if grouping.source_rows <= _MOST_ROWS_STACKED else 256
+        if grouping.source_rows <= _MOST_ROWS_STACKED:
+            return len(grouping.values)
+        return 50 if grouping.is_coded else 256
 
     def count_each(self, grouping: Grouping) -> exp.Query:
         if grouping.source_rows <= _MOST_ROWS_STACKED:
             return super().count_each(grouping)
+        if grouping.is_coded:
+            return self.count_by_sets(grouping)
         counts = []
         for index, value in enumerate(grouping.values):
             columns = {VALUE: value} | ({} if grouping.cells is None else {CELL: grouping.cells[index]})

@@ -1,6 +1,6 @@
 """The heavy queries in a form that every engine runs. An engine overrides those it can do faster."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlglot import exp
 
@@ -24,6 +24,8 @@ from sqltree.sql.grouping import CELL, ITEM, VALUE, Grouping
 class Shapes:
     most_levels = 255
     """The most that `level_code` takes. A category with more is counted by its text."""
+    stores_level_rows = True
+    """Whether it pays to copy the rows of a level's nodes into a table before counting them."""
 
     def code(self, number: Expr, count: int) -> Expr:
         """A whole number below `count`, in the narrowest type that holds it."""
@@ -42,10 +44,20 @@ class Shapes:
         return case([(apply(exp.LTE, value, edges[middle]), below)], above)
 
     def level_code(self, value: Expr, levels: Sequence[str]) -> Expr:
-        """The position of the value among the levels: past them all if unknown, and NULL where it is NULL."""
+        """The position of the value among the levels. NULL gives NULL; an unknown level gives that or `len(levels)`."""
         whens = [(literal(level), literal(code)) for code, level in enumerate(levels)]
         unknown = case([(not_null(value), literal(len(levels)))])
         return self.code(case(whens, unknown, subject=value), len(levels) + 1)
+
+    def pick(self, number: Expr, values: Mapping[int, str | float]) -> Expr:
+        """The value that a whole number stands for. The number is always one of the keys, which rise."""
+        keys = list(values)
+        if len(keys) == 1:
+            return literal(values[keys[0]])
+        size = -(-len(keys) // 4)
+        *runs, last = ({key: values[key] for key in keys[start : start + size]} for start in range(0, len(keys), size))
+        whens = [(apply(exp.LTE, number, max(run)), self.pick(number, run)) for run in runs]
+        return case(whens, self.pick(number, last))
 
     def code_among(self, code: Expr, chosen: Sequence[int], count: int) -> Expr:
         """Whether a code below `count` is one of the chosen; NULL where it is NULL."""
@@ -63,6 +75,15 @@ class Shapes:
     def count_each(self, grouping: Grouping) -> exp.Query:
         """One scan of the source, whatever the number of values."""
         return self.grouped(grouping, self.stacked(grouping), column(ITEM))
+
+    def count_by_sets(self, grouping: Grouping) -> exp.Query:
+        """For codes, where GROUPING SETS leaves NULL in the other sets' columns: one scan, and no long form."""
+        codes, keys = grouping.values, {name: column(name) for name in grouping.keys}
+        item = case((not_null(code), literal(index)) for index, code in enumerate(codes))
+        value = exp.Coalesce(this=codes[0], expressions=list(codes[1:])) if len(codes) > 1 else codes[0]
+        group_by = [*keys.values(), exp.GroupingSets(expressions=list(codes))]
+        query = select({ITEM: item, VALUE: value} | keys | dict(grouping.measures), grouping.source, group_by=group_by)
+        return select([exp.Star()], query, where=not_null(column(ITEM)))
 
     def stacked(self, grouping: Grouping) -> exp.Query:
         """The source in long form: one row for each of its rows and each value."""

@@ -60,8 +60,8 @@ def count_nodes(work: WorkTable, paths: Sequence[Path], rows: int) -> list[Tally
     at_root = paths == [()]
     lanes = [Lane(list(work.codes), list(work.codes.values())), *work.lanes] if work.codes else work.lanes
     kept = [code.name for code in work.codes.values()] + [name for lane in work.lanes for name in lane.columns]
-    query = _rows_at(work, paths, kept)
-    with nullcontext(work.relation) if at_root else _kept_if_large(work, query) as source:
+    query = select([exp.Star()], work.relation) if at_root else _rows_at(work, paths, kept)
+    with _kept_if_large(work, query, work.engine.shapes.stores_level_rows and not at_root) as source:
         entries = [_count_lane(work, source, lane, rows, by_slot=not at_root) for lane in lanes]
     return _tallies(work, entries, len(paths))
 
@@ -102,8 +102,9 @@ def _rows_at(work: WorkTable, paths: Sequence[Path], feature_columns: Sequence[s
     return select([exp.Star()], select({SLOT: slot} | kept, work.relation), where=not_null(column(SLOT)))
 
 
-def _kept_if_large(work: WorkTable, query: exp.Query) -> AbstractContextManager[Relation]:
-    return work.engine.scratch(query) if work.dataset.stored_rows > MOST_ROWS_UNCODED else nullcontext(query)
+def _kept_if_large(work: WorkTable, query: exp.Query, pays: bool = True) -> AbstractContextManager[Relation]:
+    is_large = work.dataset.stored_rows > MOST_ROWS_UNCODED
+    return work.engine.scratch(query) if pays and is_large else nullcontext(query)
 
 
 def _count_lane(work: WorkTable, source: Relation, lane: Lane, rows: int, by_slot: bool) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sqltree.growth.branching import range_branches, summary, value_branches
 from sqltree.growth.counting import count_nodes, counts_at, source_changed
-from sqltree.growth.opening import values_in, worth_opening
+from sqltree.growth.opening import MOST_LOOKS, values_in, worth_opening
 from sqltree.growth.plan import MOST_ROWS_EXACT, max_segments
 from sqltree.growth.pruning import prune
 from sqltree.growth.sprout import Sprout
@@ -133,7 +133,7 @@ class Grower:
         wanted = 1 if self.work.dataset.rows > MOST_ROWS_EXACT else 1 + RUNNERS_UP
         splits: dict[Sprout, list[Split]] = {}
         unsettled = level
-        while unsettled:
+        for looks_left in range(MOST_LOOKS, -1, -1):
             to_open, to_keep = {}, {}
             for sprout, tally in unsettled.items():
                 splits[sprout] = self._ranked(sprout, tally)
@@ -141,6 +141,7 @@ class Grower:
                     known = [] if self._is_dictated(sprout) else splits[sprout]
                     chosen = worth_opening(self._search(sprout), tally, known, wanted)
                     if chosen.any():
+                        chosen = chosen if looks_left > 1 else tally.is_bin
                         to_open[sprout], to_keep[sprout] = tally.take(chosen), tally.take(~chosen)
             opened = values_in(self.work, to_open) if to_open else {}
             unsettled = {

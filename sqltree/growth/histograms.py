@@ -13,19 +13,18 @@ from sqltree.data.dataset import Dataset
 from sqltree.growth.axes import on_axis
 from sqltree.growth.results import as_numpy
 from sqltree.model.features import Feature, Kind
-from sqltree.splitting.arrays import Flags
 from sqltree.splitting.edges import Histogram
 from sqltree.sql.expressions import (
     Expr,
     Type,
     all_of,
+    any_of,
     apply,
     case,
     cast,
     column,
     count_rows,
     literal,
-    not_null,
     select,
     whole_sum,
 )
@@ -39,31 +38,31 @@ _CELLS_PER_ZOOM = 4_096
 def histograms(dataset: Dataset, wanted: Mapping[Feature, tuple[int, int]]) -> dict[Feature, Histogram]:
     """`wanted` gives each feature's number of bins, and the most values that it may have and still not be binned."""
     found: dict[Feature, Histogram] = {}
-    pending: dict[Feature, Flags | None] = dict.fromkeys(wanted)
+    pending: dict[Feature, list[range] | None] = dict.fromkeys(wanted)
     for _ in range(MOST_SCANS):
         for is_float in (True, False):
-            alike = {feature: cells for feature, cells in pending.items() if (feature.kind is Kind.NUMBER) == is_float}
+            alike = {feature: spans for feature, spans in pending.items() if (feature.kind is Kind.NUMBER) == is_float}
             for feature, finer in _scan(dataset, alike, found):
-                opened = alike[feature]
-                found[feature] = finer if opened is None else _replaced(found[feature], opened, finer)
+                spans = alike[feature]
+                found[feature] = finer if spans is None else _replaced(found[feature], spans, finer)
         coarse = {feature: found[feature].too_coarse(*wanted[feature]) for feature in pending}
-        pending = {feature: cells for feature, cells in coarse.items() if cells.any()}
+        pending = {feature: found[feature].spans(cells) for feature, cells in coarse.items() if cells.any()}
     return found
 
 
 def _scan(
-    dataset: Dataset, pending: Mapping[Feature, Flags | None], found: Mapping[Feature, Histogram]
+    dataset: Dataset, pending: Mapping[Feature, list[range] | None], found: Mapping[Feature, Histogram]
 ) -> Iterator[tuple[Feature, Histogram]]:
     if not pending:
         return
     names = {feature: f"v{index}" for index, feature in enumerate(pending)}
     columns = {name: on_axis(feature.kind, dataset.values[feature.name]) for feature, name in names.items()}
     values, cells = [], []
-    for feature, opened in pending.items():
+    for feature, spans in pending.items():
         value = column(names[feature])
-        cell = _log_cell(value) if opened is None else _linear_cell(value, found[feature], opened)
+        value, cell = (value, _log_cell(value)) if spans is None else _zoomed(value, found[feature], spans)
+        values.append(value)
         cells.append(cell)
-        values.append(value if opened is None else case([(not_null(cell), value)]))
     measures = {ROWS: count_rows(), "low": exp.Min(this=column(VALUE)), "high": exp.Max(this=column(VALUE))}
     carried = {} if dataset.frequency is None else {"frequency": dataset.frequency}
     if carried:
@@ -88,23 +87,21 @@ def _log_cell(value: Expr) -> Expr:
     return apply(exp.Mul, cast(cell, Type.DOUBLE), exp.Sign(this=number))
 
 
-def _linear_cell(value: Expr, histogram: Histogram, opened: Flags) -> Expr:
-    """NULL outside the opened cells."""
-    cells: Sequence[int] = np.flatnonzero(opened).tolist()
-    parts = max(256, _CELLS_PER_ZOOM // len(cells))
+def _zoomed(value: Expr, histogram: Histogram, spans: Sequence[range]) -> tuple[Expr, Expr]:
+    """The value where it lies in one of the spans of cells, and its finer cell there."""
     whens = []
-    for order, cell in enumerate(cells):
-        low, high = histogram.low[cell], histogram.high[cell]
+    parts = max(_CELLS_PER_ZOOM // len(spans), 256)
+    for order, span in enumerate(spans):
+        low, high = histogram.low[span[0]], histogram.high[span[-1]]
         offset = cast(apply(exp.Sub, value, low), Type.DOUBLE)
         share = exp.Div(this=offset, expression=literal(float(high - low)), typed=True)
         part = apply(exp.Add, exp.Floor(this=apply(exp.Mul, share, float(parts))), order * (parts + 1))
         whens.append((all_of([apply(exp.GTE, value, low), apply(exp.LTE, value, high)]), cast(part, Type.DOUBLE)))
-    return case(whens)
+    return case([(any_of(within for within, _ in whens), value)]), case(whens)
 
 
-def _replaced(histogram: Histogram, opened: Flags, finer: Histogram) -> Histogram:
-    kept = [
-        (histogram.low[cell], histogram.high[cell], histogram.rows[cell]) for cell in np.flatnonzero(~opened).tolist()
-    ]
+def _replaced(histogram: Histogram, spans: Sequence[range], finer: Histogram) -> Histogram:
+    others = set(range(len(histogram.rows))).difference(*spans)
+    kept = [(histogram.low[cell], histogram.high[cell], histogram.rows[cell]) for cell in others]
     low, high, rows = zip(*sorted([*kept, *zip(finer.low, finer.high, finer.rows, strict=True)]), strict=True)
     return Histogram(np.array(rows), low, high)

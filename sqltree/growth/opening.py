@@ -16,6 +16,8 @@ from sqltree.splitting.tally import ROWS, Tally
 
 MOST_ROWS_OPENED_WHOLE = 2_000
 """In a node this small, choosing bins costs more than counting all its values."""
+MOST_LOOKS = 3
+"""What one look finds can put more bins in play. The last look opens all that are left."""
 
 
 def worth_opening(search: Search, tally: Tally, splits: list[Split], wanted: int) -> Flags:

@@ -20,6 +20,8 @@ MOST_ROWS_EXACT = 100_000
 """`auto` is exact up to this many rows, and above it for columns with few values."""
 FEW_VALUES = 255
 AUTO_BINS = 64
+OPENABLE_BINS = 255
+"""Narrow bins have tight bounds, so that few need opening. They need not be equally full."""
 MOST_ROWS_UNCODED = 20_000
 """Up to this many stored rows, codes cost more to set up than they save. The tree is the same either way."""
 
@@ -49,7 +51,7 @@ def histogram_requests(dataset: Dataset, options: GrowthOptions) -> dict[Feature
             case Bins(count):
                 requests[feature] = (count, count)
             case Exact() | Percentiles() if dataset.stored_rows > MOST_ROWS_UNCODED:
-                requests[feature] = (FEW_VALUES, FEW_VALUES)
+                requests[feature] = (AUTO_BINS, FEW_VALUES)
     return requests
 
 
@@ -94,8 +96,9 @@ def _histogram_axis(
     )
     if isinstance(rule, Exact) and not can_be_bounded:
         return Axis(feature)
-    coding = Coding.BINS if isinstance(rule, Auto | Bins) else Coding.OPENABLE_BINS
-    return _binned(feature, coding, quantile_edges(histogram, feature.kind, bins))
+    if isinstance(rule, Auto | Bins):
+        return _binned(feature, Coding.BINS, quantile_edges(histogram, feature.kind, bins))
+    return _binned(feature, Coding.OPENABLE_BINS, quantile_edges(histogram, feature.kind, OPENABLE_BINS))
 
 
 def _binned(feature: Feature, coding: Coding, edges: list[Number]) -> Axis:

@@ -10,6 +10,9 @@ from sqltree.model.features import Kind
 from sqltree.splitting.arrays import Flags, Ints
 from sqltree.splitting.short_numbers import Number, roundest
 
+_WIDEST_SPAN = 128
+"""In widths of its narrowest cell, so that dividing the span into 256 parts or more divides every cell."""
+
 
 @dataclass(frozen=True)
 class Histogram:
@@ -32,6 +35,19 @@ class Histogram:
         if len(self.rows) <= most_values:
             return ~self.is_single
         return ~self.is_single & (self.rows > 2 * int(self.rows[~self.is_heavy(bins)].sum()) / bins)
+
+    def spans(self, chosen: Flags) -> list[range]:
+        """Runs of cells that cover the chosen ones. Near ones share a run, which a query tests for just once."""
+        spans: list[range] = []
+        narrowest: Number = 0
+        for cell in np.flatnonzero(chosen).tolist():
+            width = self.high[cell] - self.low[cell]
+            if spans and self.high[cell] - self.low[spans[-1][0]] < min(_WIDEST_SPAN * min(narrowest, width), 2**62):
+                spans[-1], narrowest = range(spans[-1][0], cell + 1), min(narrowest, width)
+            else:
+                spans.append(range(cell, cell + 1))
+                narrowest = width
+        return spans
 
 
 def quantile_edges(histogram: Histogram, kind: Kind, bins: int) -> list[Number]:

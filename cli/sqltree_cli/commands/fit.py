@@ -19,12 +19,16 @@ from sqltree_cli.terminal import print_result
 @db_option
 @store_options
 @click.option("--name", metavar="NAME", help="Store the tree as the next version of this name. Default: the target's.")
+@click.option("--dry-run", is_flag=True, help="Only say how many scans of the source the fit would cost.")
 @options_of(sqltree.ColumnOptions, sqltree.GrowthOptions, sqltree.ReadOptions, sqltree.RunOptions)
-def command(source: str, **options: Any) -> None:
+def command(source: str, dry_run: bool, **options: Any) -> None:
     """Grow a tree, print it and store it.
 
     SOURCE is a file, a glob, a folder or - for stdin; with --db, a table, a view or a SELECT.
     """
+    if dry_run:
+        print_result(str(sqltree.fit(source, dry_run=True, **options)))
+        return
     tree = sqltree.fit(source, save=True, **options)
     print_result(str(tree))
     click.echo(sqltree.printable(f"Stored as {tree.name!r}, version {tree.version}."), err=True)

@@ -1,0 +1,108 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import sqltree
+from tests.conftest import FIXTURES
+from tests.growth.tables import random_table
+
+GENES = pa.table({"gene": [1.0] * 75 + [9.0] * 30, "y": ["myeloma"] * 74 + ["normal"] * 31})
+
+
+@pytest.fixture(scope="module")
+def published():
+    return sqltree.fit(FIXTURES / "icd_prepared.csv", "fired", preset="na-tree")
+
+
+def test_c45():
+    assert sqltree.fit(GENES, "y").show("c45") == "gene <= 5: myeloma (75/1)\ngene > 5: normal (30/0)"
+
+
+def test_rules_lead_with_the_highest_risk(published):
+    assert published.show("rules").splitlines()[:2] == [
+        "IF snp2 missing AND LVEF > 34.62",
+        "  THEN risk of fired 40.0%, call nonfired (node 11, 5 rows: nonfired 3, fired 2)",
+    ]
+
+
+def test_rules_merge_the_tests_of_one_feature():
+    table = pa.table({"x": np.arange(90.0), "y": [0] * 30 + [1] * 20 + [0] * 40})
+    assert "IF 29.5 < x <= 49.5\n" in sqltree.fit(table, "y").show("rules")
+
+
+def test_a_node_shows_its_runners_up_and_a_leaf_why_it_stopped(published):
+    root, leaf = published.show(node=0), published.show(node=8)
+    assert "Splits on snp2: gain 0.018032 bits" in root
+    assert [name in root.split("runner-up splits")[1] for name in ("LVEF <=", "meanHRbpm <=")] == [True, True]
+    assert "Node 8: snp2 != AA and meanHRbpm > 83.8006" in leaf
+    assert "it is at the depth limit (--max-depth 2)" in leaf
+
+
+def test_json_and_importance(published):
+    document = json.loads(published.show("json"))
+    assert document["nodes"][4]["branch"]["upper"] == 0.8012
+    assert document["nodes"][4]["classes"]["fired"] == {"row_count": 2, "weight": 2, "probability": 2 / 15}
+    gained = {"snp2": 437 * 0.018032, "LFdivHFPow": 111 * 0.053607, "meanHRbpm": 241 * 0.009395, "LVEF": 85 * 0.103708}
+    assert published.importance == pytest.approx(
+        {name: own / sum(gained.values()) for name, own in gained.items()}, 1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "reason"),
+    [
+        (GENES, {"max_depth": 0}, "it is at the depth limit"),
+        (GENES, {"min_leaf": 60}, "105 rows cannot fill two branches of --min-leaf 60"),
+        (GENES, {"min_leaf": 40}, "no feature divides its rows into branches of at least 40 rows"),
+        (GENES, {"min_gain": 0.9}, "the best split (gene <= 5) gains less than --min-gain 0.9"),
+        (pa.table({"x": [0] * 20 + [1] * 20, "y": [0, 1] * 19 + [1, 1]}), {}, "no better than chance"),
+        (pa.table({"x": [0] * 20 + [1] * 20, "y": [0, 1] * 16 + [1] * 8}), {}, "was pruned"),
+    ],
+    ids=["depth", "rows", "candidates", "gain", "chance", "pruned"],
+)
+def test_a_bare_root_says_why(table, options, reason):
+    assert reason in str(sqltree.fit(table, "y", **options)).split("The root did not split: ")[1]
+
+
+def test_a_large_tree_prints_its_top_and_says_how_to_see_the_rest():
+    tree = sqltree.fit(random_table(0, rows=900), "y", preset="cart")
+    assert len(str(tree).splitlines()) < 130 < len(tree.nodes) < len(tree.show(all=True).splitlines())
+    assert "--node ID, --depth N or --all" in str(tree)
+    assert "Showing" not in tree.show(all=True)
+
+
+def test_a_rare_risk_is_not_rounded_to_nothing():
+    table = pa.table({"x": [0, 0, 1, 1], "y": [0, 1, 0, 1], "n": [1_000_000, 12, 1_000, 40]})
+    assert " 0.0012%" in str(sqltree.fit(table, "y", frequency="n"))
+
+
+@pytest.mark.parametrize("format", ["text", "c45", "table", "csv", "rules", "importance", "json"])
+@pytest.mark.parametrize("multiclass", ["single", "one-vs-rest"])
+def test_every_format_keeps_text_from_steering_the_terminal(format, multiclass):
+    table = pa.table({"\x1b[2Jx": ["[red]\r", "b\x07", "c"] * 20, "y": ["\x1b]0;a", "b\x9b", "c\u202e"] * 20})
+    text = sqltree.fit(table, "y", multiclass=multiclass).show(format)
+    assert "[2Jx" in text
+    assert not set(text) & set("\x1b\r\x07\x9b\u202e")
+
+
+@pytest.mark.parametrize("format", ["text", "c45", "table", "csv", "rules", "importance", "json"])
+def test_out_replaces_its_own_output_and_no_other_file(format, published, run):
+    published.save()
+    sqltree.fit(GENES, "y").show(format, out="tree.txt")
+    run("show", "--format", format, "--out", "tree.txt")
+    assert Path("tree.txt").read_text() == published.show(format) + "\n"
+    Path("notes.txt").write_text("my notes")
+    assert "--replace" in run("show", "--format", format, "--out", "notes.txt", fails=True).stderr
+    assert Path("notes.txt").read_text() == "my notes"
+
+
+def test_a_giveaway_is_pointed_out(caplog):
+    table = random_table(0, rows=300)
+    sqltree.fit(table, "y")
+    assert "gives it away" not in caplog.text
+    days = [30.0 + row if label == "class 1" else None for row, label in enumerate(table["y"].to_pylist())]
+    sqltree.fit(table.append_column("days to event", [days]), "y")
+    assert "'days to event' alone explains 100% of 'y'" in caplog.text

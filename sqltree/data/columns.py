@@ -193,7 +193,8 @@ def _ordered(parsed: Parsed, tally: Tally, wishes: Wishes) -> Reading:
         feature = narrowed(feature, tally.counts)
     if "%y" in (feature.text_format or ""):
         notes.append(f"{feature.name!r} has years of two digits, which were read as 1969 to 2068.")
-    problem = parsed.problem(f"If the column holds codes, give --categorical {shlex.quote(feature.name)}.")
+    as_codes = f"If the column holds codes, give --categorical {shlex.quote(feature.name)}."
+    problem = parsed.problem("" if feature.name in wishes.numeric else as_codes)
     is_open = feature.kind is Kind.INTEGER and feature.name not in wishes.needed and feature.name not in wishes.numeric
     is_id = is_open and not problem and _are_serial_numbers(present_values(feature, tally.counts))
     return Reading(feature, training_value(feature), unfit=ID if is_id else None, problem=problem, notes=tuple(notes))
@@ -260,7 +261,7 @@ def _merged(feature: Feature, counts: Mapping[str, int], asked: bool) -> tuple[d
     notes = []
     if words:
         merges = "; ".join(f"{listed(group[1:])} as {listed(group[:1])}" for group in words[:3])
-        notes.append(f"In {feature.name!r}, spellings that differ only in case are one level: {merges}.")
+        notes.append(f"In {feature.name!r}, spellings that differ only in case or spacing are one level: {merges}.")
     if codes:
         notes.append(
             f"In {feature.name!r}, {listed(codes[0])} differ only in case, and were kept apart as codes. "

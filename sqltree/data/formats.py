@@ -25,7 +25,7 @@ NUMBER_PATTERNS = {".": _number_pattern(".", ","), ",": _number_pattern(",", "."
 """By decimal mark, a number with any grouping, currency or percent sign."""
 
 _CODE = re.compile(r"0[0-9]+(?:\.[0-9]+)?|[0-9]{19,}")
-_MEASURE = re.compile(r"([<>≤≥~]=?\s*)?[-+]?[0-9]+(?:[.,][0-9]+)*\s*([^0-9]{0,12})")
+_MEASURE = re.compile(r"([<>≤≥~(]=?\s*|(?:USD|EUR|GBP|CHF) ?)?[-+]?[0-9]+(?:[.,][0-9]+)*\s*([^0-9]{0,12})")
 
 _ISO = re.compile(
     r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([ T][0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?(Z| UTC|[-+][0-9:]{2,5})?)?"
@@ -75,7 +75,7 @@ def measurement_share(values: Collection[str]) -> float:
 
 
 def date_formats(values: Sequence[str], wanted: str | None) -> list[tuple[Kind, str | None]]:
-    """The kinds and formats that fit the most values, if that is most of them. `wanted` is an order or a format."""
+    """The kinds and formats that fit the most values, and over a third. `wanted` is an order or a format."""
     iso = [match for value in values if (match := _ISO.fullmatch(value))]
     if 2 * len(iso) > len(values) and (wanted is None or wanted in DAY_ORDERS or len(iso) == len(values)):
         kind = Kind.TIMESTAMP if any(match[1] for match in iso) else Kind.DATE
@@ -88,7 +88,7 @@ def date_formats(values: Sequence[str], wanted: str | None) -> list[tuple[Kind, 
     else:
         return []
     fitting = {written: sum(_fits(value, written) for value in sample) for written in candidates}
-    best = [written for written, count in fitting.items() if 2 * count > len(sample) and count == max(fitting.values())]
+    best = [written for written, count in fitting.items() if 3 * count > len(sample) and count == max(fitting.values())]
     return [(date_kind(written), written) for written in best]
 
 

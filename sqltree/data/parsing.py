@@ -1,5 +1,6 @@
 """Numbers and dates that are stored as text. A sample proposes a format, and the database checks it on every row."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -47,8 +48,11 @@ class Conventions:
         names = names_of(source)
         formats = names.settings(read.date_format, "--date-format")
         for written in (written for given in formats.values() for written in given):
-            if written not in DAY_ORDERS and "%" not in written:
-                raise OptionError(f"--date-format cannot be {written!r}. Give dmy, mdy or a format like %d/%m/%Y.")
+            if written not in DAY_ORDERS and not re.fullmatch("[^%]*(?:%[YymdbBHIMSfpaA][^%]*)+", written):
+                raise OptionError(
+                    f"--date-format cannot be {written!r}. "
+                    "Give dmy, mdy, or a format like %d/%m/%Y made of %Y %y %m %d %b %B %H %I %M %S %f %p %a %A."
+                )
         return cls(source.from_text, names.settings(read.na, "--na"), formats, read.decimal, source.decimal)
 
     def given_markers(self, name: str) -> tuple[str, ...]:
@@ -209,6 +213,8 @@ def narrowed(feature: Feature, all_values: Mapping[str, int]) -> Feature:
     values = present_values(feature, all_values)
     decimal = NumberFormat.parse(feature.text_format).decimal if feature.text_format else "."
     digits = max((sum(map(str.isdigit, value)) for value in values), default=0)
-    if set("".join(values)) & {decimal, "e", "E", "n"} or digits > (15 if feature.text_format else 18):
+    if set("".join(values)) & {decimal, "e", "E", "n"} or digits > (15 if feature.text_format else 19):
+        return feature
+    if digits == 19 and any(abs(int(value)) >= 2**63 for value in values):
         return feature
     return replace(feature, kind=Kind.INTEGER, text_format=LONG_INTEGER if digits > 15 else feature.text_format)

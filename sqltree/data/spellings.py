@@ -11,12 +11,12 @@ _GENOTYPE = re.compile(r"(?:(.)\1+)+")
 
 
 def folded(level: str) -> str:
-    return unicodedata.normalize("NFC", level).lower()
+    return unicodedata.normalize("NFC", level).strip().lower()
 
 
 def is_word(spellings: Iterable[str]) -> bool:
     """Whether these spellings of one text differ as typing does (Male, MALE), and not as codes do (AA, Aa)."""
-    forms = {unicodedata.normalize("NFC", spelling) for spelling in spellings}
+    forms = {unicodedata.normalize("NFC", spelling).strip() for spelling in spellings}
     parts = [part for form in forms for part in re.findall(r"[^\W\d_]+", form)]
     if len(forms) == 1:
         return True

@@ -9,13 +9,14 @@ from sqlglot import exp
 from sqltree.data.columns import Reading, Wishes, plain_feature, read_columns, training_value
 from sqltree.data.counting import Rows
 from sqltree.data.dataset import Source
+from sqltree.data.formats import is_code
 from sqltree.data.parsing import Conventions
 from sqltree.data.weights import Weights
 from sqltree.model.errors import DataError, LimitError
 from sqltree.model.features import Feature, Storage
 from sqltree.model.limits import MAX_CLASSES
 from sqltree.model.messages import counted, note
-from sqltree.model.notation import in_order
+from sqltree.model.notation import in_order, number_level
 from sqltree.sql.expressions import (
     Expr,
     Relation,
@@ -30,7 +31,7 @@ from sqltree.sql.expressions import (
     select,
     whole_sum,
 )
-from sqltree.sql.values import NUMERIC
+from sqltree.sql.values import NUMERIC, feature_value
 
 _MANY_CLASSES = 20
 
@@ -48,6 +49,8 @@ class Labels:
 
 def read_target(source: Source, name: str, weights: Weights, conventions: Conventions, wishes: Wishes) -> Labels:
     reading = _reading(source, name, conventions, replace(wishes, categorical=[name], needed=[name], numeric=()))
+    if name not in wishes.categorical:
+        reading = _in_one_spelling(reading)
     found = _class_groups(source, reading, weights)
     groups = {group["label"]: group for group in found if group["label"] is not None}
     unlabelled = sum(group["n"] for group in found if group["label"] is None)
@@ -80,6 +83,15 @@ def _reading(source: Source, name: str, conventions: Conventions, wishes: Wishes
         return read_columns(source, Rows(source.engine, source.relation), [name], conventions, wishes)[name]
     feature = plain_feature(source, name, conventions, wishes)
     return Reading(feature, training_value(feature))
+
+
+def _in_one_spelling(reading: Reading) -> Reading:
+    """Numbers that a marker of the user's kept from being typed: 1.0 is still the class 1."""
+    levels = reading.feature.levels
+    if not levels or not all(number_level(level) and not is_code(level) for level in levels):
+        return reading
+    feature = replace(reading.feature, storage=Storage.FLOAT)
+    return replace(reading, feature=feature, value=feature_value(feature, column(feature.column), Storage.TEXT))
 
 
 def _class_groups(source: Source, reading: Reading, weights: Weights) -> list[dict[str, Any]]:

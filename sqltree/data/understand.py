@@ -39,7 +39,7 @@ def understand(
     source: Source, target: str | None, columns: ColumnOptions, read: ReadOptions, *, set_aside: Sequence[str] = ()
 ) -> Dataset:
     """`target` may be None if the schema names the class. The columns in `set_aside` are never features."""
-    progress("Looking at the columns")
+    progress("looking at the columns")
     weights = read_weights(source, columns, read)
     roles = assign_roles(source, target, columns, read, weights.columns, set_aside)
     if roles.target is None:

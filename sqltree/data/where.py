@@ -1,6 +1,6 @@
 """--where: the user's condition, parsed and never pasted, over the columns as sqltree understands them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import sqlglot
@@ -17,6 +17,7 @@ from sqltree.model.errors import DataError, EngineError, OptionError
 from sqltree.model.features import Kind, Storage
 from sqltree.sql.expressions import Expr, apply, column, grouped, literal, select
 from sqltree.sql.render import as_written
+from sqltree.sql.values import as_text
 
 _CHANGES = (exp.DML, exp.DDL, exp.Into, exp.Drop, exp.Command, exp.Lock)
 
@@ -48,7 +49,7 @@ def filtered(source: Source, read: ReadOptions, is_table: bool) -> Source:
         for mention in condition.find_all(exp.Column)
         if mention.find_ancestor(exp.Select) is None
     ]
-    readings = {} if is_table else _readings(source, {name for _, name in mentions}, read)
+    readings = {} if is_table else _readings(source, mentions, read)
     for mention, name in mentions:
         mention.replace(grouped(_value(mention, readings[name])).copy() if name in readings else column(name))
     relation = select([exp.Star()], source.relation, where=as_written(condition) if is_table else condition)
@@ -70,10 +71,18 @@ def _column_of(mention: exp.Column, names: Names) -> str:
     return found
 
 
-def _readings(source: Source, names: set[str], read: ReadOptions) -> Mapping[str, Reading]:
+def _readings(source: Source, mentions: Sequence[tuple[exp.Column, str]], read: ReadOptions) -> Mapping[str, Reading]:
+    names = {name for _, name in mentions}
+    numeric = {name for mention, name in mentions if _is_ordered_with_a_number(mention)}
     typed = sorted(name for name in names if source.columns[name] is not Storage.OTHER)
     rows = Rows(source.engine, source.relation)
-    return read_columns(source, rows, typed, Conventions.of(source, read), Wishes(needed=names))
+    return read_columns(source, rows, typed, Conventions.of(source, read), Wishes(numeric=numeric, needed=names))
+
+
+def _is_ordered_with_a_number(mention: exp.Column) -> bool:
+    comparison = mention.parent
+    is_order = isinstance(comparison, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between)
+    return is_order and comparison is not None and any(other.is_number for other in comparison.iter_expressions())
 
 
 def _value(mention: exp.Column, reading: Reading) -> Expr:
@@ -81,12 +90,13 @@ def _value(mention: exp.Column, reading: Reading) -> Expr:
     feature, comparison = reading.feature, mention.parent
     others = list(comparison.iter_expressions()) if isinstance(comparison, exp.Predicate) else []
     texts = [other for other in others if other.is_string]
-    is_pattern = isinstance(comparison, exp.Like | exp.ILike)
-    if reading.problem or (is_pattern and feature.storage is Storage.TEXT):
+    if isinstance(comparison, exp.Like | exp.ILike):
+        return as_text(column(feature.column))
+    if reading.problem:
         # Matching a column as text is the way to leave out the rows that keep it from being read.
-        if is_pattern or (texts and isinstance(comparison, exp.EQ | exp.NEQ | exp.In)):
+        if texts and isinstance(comparison, exp.EQ | exp.NEQ | exp.In):
             return column(feature.column)
-        raise DataError(str(reading.problem))
+        raise DataError(reading.problem)
     spellings = dict(feature.spellings)
     for text in texts:
         text.set("this", text.name.lower() if feature.kind is Kind.BOOLEAN else spellings.get(text.name, text.name))

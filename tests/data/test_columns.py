@@ -60,6 +60,8 @@ def test_a_typed_source_keeps_its_text():
         ([10, 20, "12 mg"], "12 mg"),
         ([*[0, 1] * 20, "oops"], "oops"),
         ([f"{dose}mg" for dose in range(30)], "0mg"),
+        ([f"EUR {fee}" for fee in range(30)], "EUR 0"),
+        (["13/01/2020", "01/13/2021"], "01/13/2021"),
         (["1,5", "2,25", "3,5", "4,5", "1.25"], "1.25"),
         (["2020-01-02", "2020-01-03", "2020-02-30"], "2020-02-30"),
         (["31/01/2020", "30/01/2020", "29/01/20"], "29/01/20"),
@@ -187,6 +189,11 @@ def test_numbers_as_classes_have_one_spelling(target):
     columns = {"x": [1, 2, 3], "died": target}
     result = understood(write(columns) if isinstance(target, list) else pa.table(columns))
     assert result.values["died"] == ["1", "0", "10"]
+
+
+def test_a_marker_in_a_target_of_numbers():
+    columns = {"x": [1, 2, 3, 4], "died": ["1.0", "0", "unknown", "1"]}
+    assert understood(write(columns), na="unknown").values["died"] == ["1", "0", "1"]
 
 
 def test_booleans_as_classes_have_one_spelling():

@@ -11,7 +11,7 @@ from sqltree.data.source import open_source
 from sqltree.data.understand import typed_columns
 from sqltree.sql.expressions import select
 from tests.conftest import FIXTURES
-from tests.data.reading import CLEAN, ONE_THREAD, labelled, understood, write
+from tests.data.reading import CLEAN, ONE_THREAD, labelled, rows_of, understood, write
 
 GENES = pa.table(labelled(**{name: [1, 2] for name in ("g1", "g2", "g*", "a,b", "a", "b", "@home", "Body Mass")}))
 
@@ -122,6 +122,7 @@ def test_the_cohort_weight_is_automatic_and_no_feature():
         ("sex is null", [61]),
         ("Implant.Date >= '2020-02-01'", [100, None]),
         ('"fee" between 30 and 2000', [9, 100]),
+        ("age like '1%'", [100]),
         ("smoker", [9, 61]),
         ("not smoker or smoker = 'False'", [100, None]),
         ("dose <> '<5'", [9, 100, 61]),
@@ -135,6 +136,10 @@ def test_where_sees_typed_values(where, ages):
     with open_source("data.csv", None, ReadOptions(where=where), ONE_THREAD) as source:
         [(_, value)] = typed_columns(source, ["AGE"], ReadOptions()).values()
         assert source.engine.fetch(select([value], source.relation))[0].to_pylist() == ages
+
+
+def test_where_on_a_column_that_is_all_missing():
+    assert rows_of(write("x,z\nNA,1\nN/A,2\n"), verbatim=True, where="x > 1 or z = 2") == {"x": ["N/A"], "z": ["2"]}
 
 
 def test_where_does_not_take_nan_for_a_large_number():

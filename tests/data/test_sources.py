@@ -69,6 +69,10 @@ def test_frames():
         assert understood(frame).values == CLEAN
 
 
+def test_a_duckdb_relation():
+    assert understood(duckdb.from_arrow(TABLE)).values == CLEAN
+
+
 def test_frames_that_cannot_be_read():
     import pandas
 

@@ -52,6 +52,8 @@ FORMS = {
     "R's short header": each_line(lambda number, line: f"r{number},{line}" if number else line),
     "pandas' old index": each_line(lambda number, line: f"{number or 'Unnamed: 0'},{line}"),
     "spaces": csv_text({f" {name} ": [f" {cell or ''}\u00a0" for cell in cells] for name, cells in CLEAN.items()}),
+    "spaces after quotes": csv_text(quoting=csv.QUOTE_ALL).replace('",', '" ,'),
+    "tabs around values": TEXT.replace("61,", "\t61,").replace("31,Yes", "31,Yes\t"),
     "spaces before quotes": TEXT.replace(",", ", ").replace("a,  b", "a, b"),
 }
 
@@ -64,6 +66,10 @@ def test_a_form_gives_the_clean_values(form):
 def test_quoted_line_breaks_and_quotes():
     columns = labelled(note=["one\ntwo", 'say "hi"', "three\r\nfour", "5 ft 2"])
     assert understood(write(columns)).values == columns
+
+
+def test_a_header_that_names_few_columns_is_no_title():
+    assert understood(write("x,died,,\n1,Yes,,\n2,No,see,note\n"), exclude="column_*").values == labelled(x=[1, 2])
 
 
 def test_other_encodings_need_the_option():
@@ -97,6 +103,8 @@ def test_the_delimiter_and_the_header_can_be_named():
         (TEXT + '1,2,"open,4,5\n1,2,3,4,5\n', "Line 8 of data.csv has a quote"),
         ("x,x,died\n1,2,Yes\n", "two columns named 'x'"),
         ("x,X ,died\n1,2,Yes\n", "two columns named 'x' and 'X'"),
+        ("x,died\na,Yes\nx,died\n", "Line 3 of data.csv repeats the header"),
+        ("x,died\n1,2,3,Yes\n4,5,6,No\n", "Line 2 of data.csv has 4 fields"),
         ("", "is empty"),
         ("x,died\n", "has no rows"),
         ("x\n1,5\n2,5\n3,5\n", "--header-line or --delimiter"),

@@ -7,7 +7,13 @@ from sqltree.data.formats import NUMBER_PATTERNS
 from sqltree.model.features import Storage
 from sqltree.model.notation import NUMBER_MARKERS
 
-INTEGER = r"0|-?[1-9][0-9]{0,17}|-?[1-8][0-9]{18}|-?9[01][0-9]{17}"
+_LARGEST = str(2**63 - 1)
+_BELOW_LARGEST = "|".join(
+    f"{_LARGEST[:place]}[{0 if place else 1}-{int(digit) - 1}][0-9]{{{18 - place}}}"
+    for place, digit in enumerate(_LARGEST)
+    if digit != "0"
+)
+INTEGER = rf"0|-?(?:[1-9][0-9]{{0,17}}|{_BELOW_LARGEST}|{_LARGEST})|{-(2**63)}"
 FRACTION = (
     r"[-+]?(?:(?:(?:0|[1-9][0-9]*)\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[1-9][0-9]*[eE][-+][0-9]+|[iI]nf(?:inity)?)"
 )

@@ -8,7 +8,7 @@ import csv
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from sqltree.data.dataset import Source
@@ -22,7 +22,8 @@ from sqltree.engines.duckdb import DuckDBEngine
 from sqltree.model.data_options import ReadOptions
 from sqltree.model.errors import DataError, EngineError
 from sqltree.model.features import Storage
-from sqltree.model.notation import trimmed
+from sqltree.model.messages import progress
+from sqltree.model.notation import NUMBER_MARKERS, TEXT_MARKER
 
 _HEAD_CELLS = 50_000
 _CHUNK_CELLS = 500_000
@@ -38,6 +39,7 @@ class _Survey:
     decimal_marks: set[str]
     padded: frozenset[int]
     """The fields that are numbers once the spaces around them are gone."""
+    markers: Sequence[str]
 
 
 def open_delimited(
@@ -51,9 +53,13 @@ def open_delimited(
         with suppress(EngineError):
             return _source(engine, surveys, label, read, written)
         with suppress(EngineError):
-            typed = [replace(survey, types=field_types(engine, survey.layout, survey.types)) for survey in surveys]
-            return _source(engine, typed, label, read, written)
+            return _source(engine, [_checked(survey, engine) for survey in surveys], label, read, written)
+    progress(f"tidying {label}")
     return _source(engine, [_tidied(survey, engine.folder) for survey in surveys], label, read, written)
+
+
+def _checked(survey: _Survey, engine: DuckDBEngine) -> _Survey:
+    return replace(survey, types=field_types(engine, survey.layout, survey.types), markers=NUMBER_MARKERS)
 
 
 def _chunks(layout: Layout, cells: int) -> Iterator[list[list[str]]]:
@@ -68,14 +74,16 @@ def _surveyed(layout: Layout, read: ReadOptions) -> _Survey:
     columns = list(zip(*next(chunks, [[""] * len(layout.names)]), strict=True))
     types = [narrowest(cells) for cells in columns]
     texts = [index for index, storage in enumerate(types) if storage is Storage.TEXT]
-    padded = frozenset(index for index in texts if narrowest(map(trimmed, columns[index])) is not Storage.TEXT)
+    padded = frozenset(index for index in texts if narrowest(map(str.strip, columns[index])) is not Storage.TEXT)
     telling = [*texts, *[index for index, storage in enumerate(types) if storage is Storage.FLOAT][:50]]
     for chunk in chunks if len(types) > WIDE_COLUMNS else ():
         types = _widened(types, chunk)
     marks = decimal_marks(columns[index] for index in telling)
     if layout.delimiter == ";" and not marks and read.decimal is None:
         _refuse_thousands(layout, columns, types)
-    return _Survey(layout, types, marks, padded)
+    numbers = (cells for cells, storage in zip(columns, types, strict=True) if storage is not Storage.TEXT)
+    markers = sorted(set(NUMBER_MARKERS).intersection(chain.from_iterable(numbers))) or [TEXT_MARKER]
+    return _Survey(layout, types, marks, padded, markers)
 
 
 def _refuse_thousands(layout: Layout, columns: Sequence[Sequence[str]], types: Sequence[Storage | None]) -> None:
@@ -103,11 +111,11 @@ def _tidied(survey: _Survey, folder: Path) -> _Survey:
         for chunk in _chunks(layout, _CHUNK_CELLS):
             for row in chunk:
                 for index in survey.padded:
-                    row[index] = trimmed(row[index])
+                    row[index] = row[index].strip()
             types = _widened(types, chunk)
             writer.writerows(chunk)
     tidy = Layout(replace(layout.file, path=path), "utf-8", ",", layout.names, skip=1, is_plain=True)
-    return replace(survey, layout=tidy, types=types)
+    return replace(survey, layout=tidy, types=types, markers=NUMBER_MARKERS)
 
 
 def _source(
@@ -153,5 +161,5 @@ def _united(surveys: Sequence[_Survey]) -> tuple[list[Part], dict[str, Storage |
         for key, text in survey.layout.file.partition.items():
             if (name := spelled.setdefault(key.encode().lower(), key)) not in fields:
                 constants[name], types[name] = text, widest(types.get(name), narrowest([text or ""]))
-        parts.append(Part(survey.layout, fields, constants))
+        parts.append(Part(survey.layout, fields, constants, survey.markers))
     return parts, types

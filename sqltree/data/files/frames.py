@@ -34,8 +34,8 @@ def _as_arrow(frame: Any, label: str) -> pa.Table:
         check_names([str(name) for name in frame.columns], label)
         has_named_index = all(name is not None and name not in frame.columns for name in frame.index.names)
         return pa.Table.from_pandas(frame.rename(columns=str), preserve_index=has_named_index)
-    if hasattr(frame, "to_table"):
-        return frame.to_table()
-    if hasattr(frame, "__arrow_c_stream__") or isinstance(frame, dict):
+    if (hasattr(frame, "__arrow_c_stream__") and type(frame).__name__ != "Series") or isinstance(frame, dict):
         return pa.table(frame)
+    if hasattr(frame, "scanner"):
+        return frame.to_table()
     raise OptionError(f"A {type(frame).__name__} cannot be a source. Give a path, or an Arrow, pandas or Polars frame.")

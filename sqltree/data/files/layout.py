@@ -42,16 +42,21 @@ class Layout:
     is_plain: bool
     """It is UTF-8 with nothing but a header above the rows, as the fast readers need."""
     is_spaced: bool = False
-    """A space follows each delimiter."""
+    """Spaces stand between quotes and delimiters."""
 
     def rows(self) -> Iterator[list[str]]:
         """Each with one cell for each name."""
-        width = len(self.names)
+        width, header = len(self.names), list(self.names)
         with self.file.path.open(encoding=self.encoding, newline="") as stream:
             lines = islice(_lines(stream, self.file, self.encoding), self.skip, None)
             reader, line = _reader(lines, self.delimiter, self.is_spaced, strict=not self.is_spaced), self.skip + 1
             try:
                 for row in reader:
+                    if row == header and width > 1:
+                        raise DataError(
+                            f"Line {line} of {self.file.label} repeats the header. "
+                            "Remove it, or give the files that were joined as a glob."
+                        )
                     if len(row) == width:
                         yield row
                     elif width == 1 or any(map(str.strip, row)):
@@ -140,11 +145,14 @@ def find_layout(file: File, read: ReadOptions) -> Layout:
     if encoding == "cp1252" and read.encoding is None:
         note(f"Read {file.label} as Windows-1252. If its letters look wrong, give --encoding.")
     body = top[layout.skip :]
-    is_spaced = delimiter != " " and any(
-        re.search(f'{re.escape(delimiter)} +"', line) for line in body if f'{delimiter}"' not in line
-    )
+    is_spaced = delimiter != " " and any(_has_spaced_quote(line, delimiter) for line in body)
     is_plain = encoding == "utf-8" and layout.skip <= 1 and not is_spaced
     return replace(layout, is_plain=is_plain, is_spaced=is_spaced)
+
+
+def _has_spaced_quote(line: str, delimiter: str) -> bool:
+    mark = re.escape(delimiter)
+    return '"' in line and bool(re.search(f'{mark} +"[^"]|[^"{mark}]" +(?:{mark}|$)', line.rstrip("\r\n")))
 
 
 @dataclass(frozen=True)
@@ -209,11 +217,7 @@ def _by_schema(layout: Layout, records: Sequence[_Record], read: ReadOptions) ->
 def _by_header(layout: Layout, records: Sequence[_Record], read: ReadOptions) -> Layout:
     width = _usual_width(records)[0]
     used = sum(any(cells) for cells in zip_longest(*(record.cells for record in records[len(records) // 2 :])))
-    position = (
-        0
-        if read.header_line
-        else next((at for at, record in enumerate(records) if not _is_title(record.cells, used)), 0)
-    )
+    position = 0 if read.header_line else _header_position(records, used)
     header, rows = records[position], records[position + 1 :]
     if position:
         if all(PLAIN_NUMBER.fullmatch(cell) for cell in header.cells if cell):
@@ -232,6 +236,16 @@ def _by_header(layout: Layout, records: Sequence[_Record], read: ReadOptions) ->
     elif width > len(names) and not any(cell for row in rows for cell in row.cells[len(names) :]):
         names = names + [""] * (width - len(names))
     return replace(layout, names=tuple(names), skip=header.last_line)
+
+
+def _header_position(records: Sequence[_Record], columns: int) -> int:
+    position = next((at for at, record in enumerate(records) if not _is_title(record.cells, columns)), 0)
+    # With numbers in it, that may be a row, under a header that leaves many columns unnamed.
+    return next((at for at in reversed(range(position + 1)) if _are_names(records[at].cells)), position)
+
+
+def _are_names(cells: Sequence[str]) -> bool:
+    return sum(map(bool, cells)) > 1 and not any(map(PLAIN_NUMBER.fullmatch, cells))
 
 
 def _is_title(cells: Sequence[str], columns: int) -> bool:

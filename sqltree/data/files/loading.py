@@ -44,6 +44,8 @@ class Part:
     layout: Layout
     fields: Mapping[str, int]
     constants: Mapping[str, str | None]
+    markers: Sequence[str]
+    """Those to expect among its numbers. Each costs a comparison for every cell."""
 
 
 def load(engine: DuckDBEngine, parts: Sequence[Part], columns: Mapping[str, Storage]) -> exp.Table:
@@ -85,18 +87,15 @@ def _cells(layout: Layout) -> exp.Table:
     )
 
 
-def _is_present(cell: Expr) -> Expr:
-    return negated(one_of(cell, NUMBER_MARKERS))
+def _is_present(cell: Expr, markers: Sequence[str] = NUMBER_MARKERS) -> Expr:
+    return negated(one_of(cell, markers))
 
 
 def _typed_rows(part: Part, columns: Mapping[str, Storage]) -> exp.Select:
-    values = {
-        name: _typed(
-            _field(part.fields[name]) if name in part.fields else cast(literal(part.constants.get(name)), Type.TEXT),
-            storage,
-        )
-        for name, storage in columns.items()
-    }
+    def cell(name: str) -> Expr:
+        return _field(part.fields[name]) if name in part.fields else cast(literal(part.constants.get(name)), Type.TEXT)
+
+    values = {name: _typed(cell(name), storage, part.markers) for name, storage in columns.items()}
     dropped = sorted(set(range(len(part.layout.names))).difference(part.fields.values()))
     is_empty = case([(any_of(_is_present(_field(index)) for index in dropped), _misfit())], exp.true())
     return select(values, _cells(part.layout), where=is_empty if dropped else None)
@@ -106,14 +105,14 @@ def _misfit() -> Expr:
     return call("ERROR", literal("a cell does not fit the type of its column"))
 
 
-def _typed(cell: Expr, storage: Storage) -> Expr:
+def _typed(cell: Expr, storage: Storage, markers: Sequence[str]) -> Expr:
     if storage is Storage.TEXT:
         return cell
     if storage is Storage.FLOAT:
-        return cast(case([(_is_present(cell), cell)]), Type.DOUBLE)
+        return cast(case([(_is_present(cell, markers), cell)]), Type.DOUBLE)
     number = exp.TryCast(this=cell, to=exp.DataType(this=Type.BIGINT))
     return case(
-        [(one_of(cell, NUMBER_MARKERS), exp.Null()), (apply(exp.NullSafeEQ, cast(number, Type.TEXT), cell), number)],
+        [(one_of(cell, markers), exp.Null()), (apply(exp.NullSafeEQ, cast(number, Type.TEXT), cell), number)],
         _misfit(),
     )
 

@@ -22,7 +22,7 @@ from sqltree.model.messages import progress
 @contextmanager
 def open_files(engine: DuckDBEngine, source: str, read: ReadOptions, verbatim: bool) -> Iterator[Source]:
     label = label_of(source)
-    progress(f"Reading {label}")
+    progress(f"reading {label}")
     files = locate(source, engine.folder)
     own = [file.path.resolve() for file in files if file.path.parent != engine.folder]
     states = {path: _state(path) for path in own}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from sqltree.growth.probabilities import probabilities
 from sqltree.growth.sprout import Sprout
 from sqltree.model.branches import BranchKind
 from sqltree.model.calls import called
@@ -9,8 +10,6 @@ from sqltree.model.growth_options import GrowthOptions
 from sqltree.model.tree import Member, Node
 from sqltree.splitting.tally import MASS, ROWS
 
-_DOUBT_OF_PARENT, _DOUBT_OF_CHILD = 10.0, 2.0
-"""In rows."""
 _STEPS = "LRN"
 _DEEPEST_FIXED_IDS = 38
 """Below this depth 3n + 3 would not fit a BIGINT."""
@@ -24,11 +23,12 @@ def finished(
     steps = {child: step for sprout in sprouts for child, step in zip(sprout.children, _steps(sprout), strict=True)}
     ids = _ids(sprouts, steps, options)
     cutoff = None if options.class_weight else options.cutoff
+    leaning = probabilities(root, unit, options.smoothing)
     nodes: dict[Sprout, Node] = {}
     for sprout in sprouts:
         parent = nodes[parents[sprout]] if sprout in parents else None
         weights = tuple((sprout.counts[MASS] * unit).tolist())
-        probabilities = _leaning(weights, parent, options.smoothing)
+        own = tuple(leaning[sprout].tolist())
         made = sprout.candidates[0] if sprout.children else None
         nodes[sprout] = Node(
             node_id=ids[sprout],
@@ -39,8 +39,8 @@ def finished(
             branch=sprout.path[-1] if sprout.path else None,
             rows=tuple(sprout.counts[ROWS].tolist()),
             weights=weights,
-            probabilities=probabilities,
-            prediction=classes[called(probabilities, costs, classes.index(positive), cutoff)],
+            probabilities=own,
+            prediction=classes[called(own, costs, classes.index(positive), cutoff)],
             split_feature=made.feature if made else None,
             gain=made.gain if made else None,
             statistic=made.statistic if made else None,
@@ -48,21 +48,6 @@ def finished(
             runners_up=tuple(sprout.candidates[1 if made else 0 :]),
         )
     return Member(classes, positive, tuple(nodes.values()))
-
-
-def _leaning(weights: Sequence[float], parent: Node | None, smoothing: float | None) -> tuple[float, ...]:
-    """The node's probabilities: its shares, drawn toward those of the nodes above it."""
-    total = sum(weights)
-    if parent is None:
-        return tuple(weight / total for weight in weights)
-    if smoothing is not None:
-        pairs = zip(weights, parent.probabilities, strict=True)
-        return tuple((weight + smoothing * prior) / (total + smoothing) for weight, prior in pairs)
-    # A split is chosen for making its children differ, so the difference is overstated: more so when the parent has
-    # few rows to search on, or the child few to measure. Trust only falls with depth, so no probability turns negative.
-    trust = 1 / (1 + _DOUBT_OF_PARENT / parent.weight + _DOUBT_OF_CHILD / total)
-    triples = zip(weights, parent.weights, parent.probabilities, strict=True)
-    return tuple(max(0.0, prior + trust * (weight / total - above / parent.weight)) for weight, above, prior in triples)
 
 
 def _steps(sprout: Sprout) -> list[str]:

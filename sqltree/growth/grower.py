@@ -1,5 +1,6 @@
 """The loop: count every open node of a level, choose each one's split, and go on to the children."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -66,10 +67,10 @@ class Grower:
         level = {} if root.stop else level
         while level:
             for sprout, splits in self._best_splits(level).items():
-                self._split(sprout, splits)
+                self._split(sprout, splits, int(varying))
             level = self._next(level)
         if self.work.options.prune:
-            prune(root, max(1, int(varying)), keep_root=self.work.first_split is not None)
+            prune(root, keep_root=self.work.first_split is not None)
         if not self.work.is_stored:
             self._confirm(root)
         return root, missing
@@ -166,7 +167,7 @@ class Grower:
         others = [split for split in splits if split.feature != position or split.gain != dictated[0].gain]
         return dictated + others[:RUNNERS_UP]
 
-    def _split(self, sprout: Sprout, splits: list[Split]) -> None:
+    def _split(self, sprout: Sprout, splits: list[Split], features: int) -> None:
         if not splits:
             sprout.stop = Stop.FEW_ROWS if sprout.rows < 2 * self.work.options.min_leaf else Stop.NO_CANDIDATE
             return
@@ -185,7 +186,7 @@ class Grower:
         if not best.passes:
             sprout.stop = Stop.LOW_GAIN if best.gain < self.work.options.min_gain else Stop.CHANCE
             return
-        sprout.surplus = best.surplus
+        sprout.evidence, sprout.charges = best.evidence, best.charges + math.log(features)
         for index, branch in enumerate([*branches[0], Branch(branches[0][0].feature, BranchKind.MISSING)]):
             child = Sprout((*sprout.path, branch), best.segments[..., index])
             if child.rows:

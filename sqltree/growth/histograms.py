@@ -59,7 +59,7 @@ def _scan(
     columns = {name: on_axis(feature.kind, dataset.values[feature.name]) for feature, name in names.items()}
     values, cells = [], []
     for feature, spans in pending.items():
-        value = column(names[feature])
+        value: Expr = column(names[feature])
         value, cell = (value, _log_cell(value)) if spans is None else _zoomed(value, found[feature], spans)
         values.append(value)
         cells.append(cell)

@@ -1,13 +1,11 @@
 """Removing the subtrees that do not pay for the search that found them."""
 
-import math
-
 from sqltree.growth.sprout import Sprout
 from sqltree.model.tree import Stop
 
 
-def prune(root: Sprout, features: int, keep_root: bool) -> None:
-    """From the leaves up, keep a subtree only if its sum of G - S - P - ln(features) is positive.
+def prune(root: Sprout, keep_root: bool) -> None:
+    """From the leaves up, keep a subtree only if its evidence exceeds its charges.
 
     Error rate plays no part: on a rare outcome no split lowers it, and every tree would be a bare root.
     """
@@ -15,7 +13,7 @@ def prune(root: Sprout, features: int, keep_root: bool) -> None:
     for sprout in reversed(list(root.breadth_first())):
         if not sprout.children:
             continue
-        total = sprout.surplus - math.log(features) + sum(worth.get(child, 0.0) for child in sprout.children)
+        total = sprout.evidence - sprout.charges + sum(worth.get(child, 0.0) for child in sprout.children)
         if total > 0 or (keep_root and sprout is root):
             worth[sprout] = total
         else:

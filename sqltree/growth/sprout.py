@@ -18,7 +18,10 @@ class Sprout:
     children: list["Sprout"] = field(default_factory=list)
     candidates: list[RunnerUp] = field(default_factory=list)
     """The best split of each of the best features. With children, the first is the one that was made."""
-    surplus: float = 0.0
+    evidence: float = 0.0
+    """G: its split's gain in log likelihood."""
+    charges: float = 0.0
+    """S + P + ln(features): the cost of finding that split and of the probabilities that it adds."""
     stop: Stop | None = None
 
     @property

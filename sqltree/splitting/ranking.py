@@ -24,8 +24,10 @@ class Split:
     """Counts by measure, class and branch. The last branch is the missing one, and may be empty."""
     gain: float
     statistic: float
-    surplus: float
-    """G - S - P: the gain in log likelihood, less the cost of the search and of the new probabilities."""
+    evidence: float
+    """G: the gain in log likelihood."""
+    charges: float
+    """S + P: the cost of the search within the feature, and of the new probabilities."""
     rank: float
     """Lower is better."""
     passes: bool
@@ -73,7 +75,7 @@ def _assessed(search: Search, offers: Offers) -> Floats:
     rank += charge_per_row(search, offers.search_cost, branch_count)
     quoted = statistic(search.options.criterion, costed, search.costed_totals)
     gap = np.broadcast_to(offers.gap, gain.shape)
-    return np.stack([rank, passes, branch_count, gap, gain, quoted, evidence - charges])
+    return np.stack([rank, passes, branch_count, gap, gain, quoted, evidence, charges])
 
 
 def best_splits(search: Search, offered: Iterable[Offers], count: int) -> list[Split]:
@@ -86,7 +88,7 @@ def best_splits(search: Search, offered: Iterable[Offers], count: int) -> list[S
         return []
     feature = np.concatenate([offers.feature for offers in batches])
     firsts = np.cumsum([0, *(len(offers.feature) for offers in batches)])
-    rank, passes, branch_count, gap, gain, quoted, surplus = np.hstack(
+    rank, passes, branch_count, gap, gain, quoted, evidence, charges = np.hstack(
         [_assessed(search, offers) for offers in batches]
     )
 
@@ -111,7 +113,8 @@ def best_splits(search: Search, offered: Iterable[Offers], count: int) -> list[S
             segments=search.with_missing(offers.branches[..., offer]),
             gain=float(gain[index]),
             statistic=float(quoted[index]),
-            surplus=float(surplus[index]),
+            evidence=float(evidence[index]),
+            charges=float(charges[index]),
             rank=float(rank[index]),
             passes=bool(passes[index]),
         )

@@ -99,13 +99,21 @@ def test_a_very_deep_tree():
 def test_a_rare_outcome_keeps_a_split_that_changes_no_call():
     member = member_of(pa.table({"x": [0] * 50 + [1] * 50, "y": ["no"] * 90 + ["yes"] * 10}))
     assert [(leaf.rows, leaf.prediction) for leaf in member.leaves] == [((50, 0), "no"), ((40, 10), "no")]
-    assert [member.risk(leaf) for leaf in member.leaves] == pytest.approx([0.1 - 0.1 / 1.14, 0.1 + 0.1 / 1.14])
+    trust = 1 / (1 + 0.5 * 1 / (100 * 0.108032 * np.log(2)) + 2 / 50)
+    assert [member.risk(leaf) for leaf in member.leaves] == pytest.approx(
+        [0.1 - 0.1 * trust, 0.1 + 0.1 * trust], abs=1e-5
+    )
     assert member.root.gain == pytest.approx(0.1080, abs=5e-5)
 
 
 def test_smoothing_blends_in_rows_of_the_parent():
     member = member_of(pa.table({"x": [0] * 50 + [1] * 50, "y": ["no"] * 90 + ["yes"] * 10}), smoothing=5)
     assert [member.risk(leaf) for leaf in member.leaves] == pytest.approx([0.5 / 55, 10.5 / 55])
+
+
+def test_a_weak_split_does_not_blunt_the_strong_ones_below_it():
+    table = pa.table({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": list("abba"), "n": [5_000] * 4})
+    assert min(max(leaf.probabilities) for leaf in member_of(table, frequency="n", first_split="a").leaves) > 0.999
 
 
 def test_no_class_is_ruled_out_however_deep_the_leaf():

@@ -165,7 +165,10 @@ def settled_cuts(ladder: Ladder, resamples: Ints, cuts: Ints) -> Ints:
     for _ in range(_SWEEPS if len(cuts) > 1 else 1):
         for cut in range(1, len(cuts) + 1):
             start, stop = (np.take_along_axis(before, places[None, :, [cut + side]], axis=2) for side in (-1, 1))
-            places[:, cut] = first_lowest(ladder.loss(before - start) + ladder.loss(stop - before))[0]
+            [losses] = ladder.loss(before - start) + ladder.loss(stop - before)
+            # Cuts tie across the values that a resample lacks. Taking each end in turn leans neither way.
+            places[::2, cut] = first_lowest(losses[::2])
+            places[1::2, cut] = losses.shape[1] - 1 - first_lowest(losses[1::2, ::-1])
     settled: Ints = places[:, 1:-1] - 1
     return settled
 

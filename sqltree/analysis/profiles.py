@@ -1,6 +1,5 @@
 """Each feature's class counts along its values, and the cuts that --thresholds allows among them."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -16,9 +15,10 @@ from sqltree.growth.counting import class_totals, count_in_bins, count_nodes, so
 from sqltree.growth.plan import threshold_rule
 from sqltree.growth.work_table import FREQUENCY, WEIGHT, WorkTable, work_table
 from sqltree.model.branches import Bound
+from sqltree.model.features import Kind
 from sqltree.model.growth_options import GrowthOptions
 from sqltree.model.messages import progress
-from sqltree.model.thresholds import Grid, Percentiles, Thresholds
+from sqltree.model.thresholds import Exact, Grid, Percentiles, Thresholds
 from sqltree.splitting.arrays import Flags, Floats, Ints
 from sqltree.splitting.ordered import percentile_ranks
 from sqltree.splitting.short_numbers import between
@@ -110,13 +110,21 @@ class Profile:
         number = low if self.entries.is_bin[place] else between(self.axis.kind, low, high, share)
         return bound_of(self.axis.feature, number)
 
-    def value_beside(self, candidate: int, side: int) -> Bound:
-        """The nearest value below (side -1) or above (side 0) a cut; the cut itself where only bins were counted."""
-        entry = int(self.places[candidate]) + side
-        if self.axis.coding is Coding.BINS or isinstance(self.rule, Grid) or self.entries.is_bin[entry]:
+    @property
+    def is_exact(self) -> bool:
+        """Whether a cut may fall between any two values."""
+        return isinstance(self.rule, Exact)
+
+    def value_beside(self, candidate: int, is_above: bool) -> Bound:
+        """The nearest value on one side of a cut, as far as which an exact cut could move. Otherwise the cut itself."""
+        place = int(self.places[candidate])
+        if not self.is_exact or self.entries.is_bin[place - 1 : place + 1].any():
             return self.cut(candidate)
-        [number] = self.axis.numbers(self.entries.key[entry : entry + 1])
-        return bound_of(self.axis.feature, number) if math.isfinite(number) else self.cut(candidate)
+        low, high = self.axis.numbers(self.entries.key[place - 1 : place + 1])
+        if self.axis.kind is not Kind.NUMBER:
+            return bound_of(self.axis.feature, high if is_above else low)
+        # `between` drops the digits that are far finer than the gap.
+        return 0.0 - between(Kind.NUMBER, -high, -low, 0) if is_above else between(Kind.NUMBER, low, high, 0)
 
     def percentile_entries(self) -> tuple[Ints, Floats]:
         """The entry that holds each percentile, and how far beyond that entry's last row it lies."""

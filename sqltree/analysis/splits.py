@@ -17,7 +17,6 @@ from sqltree.model.calls import positive_class
 from sqltree.model.errors import LimitError
 from sqltree.model.messages import progress
 from sqltree.model.question_options import SplitsOptions
-from sqltree.model.thresholds import Exact
 from sqltree.splitting.arrays import Ints
 from sqltree.splitting.criteria import entropy_gain, higher_is_better, statistic
 from sqltree.splitting.tally import MASS, ROWS
@@ -86,7 +85,7 @@ def rank_splits(dataset: Dataset, options: SplitsOptions) -> Ranking:
     with profiling(dataset, options.thresholds) as profiler:
         positive = positive_class(options.positive, dataset.classes, profiler.totals[MASS].tolist())
         profiles = profiler.profiles()
-        is_exact = [isinstance(profile.rule, Exact) for profile in profiles]
+        is_exact = [profile.is_exact for profile in profiles]
         _refuse_too_many(families(profiles, profiler.distinct_values() if any(is_exact) else {}), options.top)
         profiles = profiler.opened(
             profiles, [np.full(one.size, own) for one, own in zip(profiles, is_exact, strict=True)]

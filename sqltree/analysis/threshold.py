@@ -75,6 +75,8 @@ class Advice:
     min_sensitivity: float | None
     most_cuts: int
     candidates: int
+    is_exact: bool
+    """The candidates were not held to a grid, to bins or to percentiles."""
     verdict: Verdict
     p_value: float | None
     """Allowing for the search."""
@@ -134,13 +136,14 @@ def advise(dataset: Dataset, options: ThresholdOptions) -> Advice:
         min_sensitivity=options.min_sensitivity,
         most_cuts=most_cuts,
         candidates=len(inner),
+        is_exact=profile.is_exact,
         verdict=finding.verdict,
         p_value=finding.p_value,
         held_out_gains=dict(finding.gains),
         cut_points=tuple(
             Cut(
                 profile.cut(cut),
-                (profile.value_beside(inner[low], -1), profile.value_beside(inner[high], 0)),
+                (profile.value_beside(inner[low], is_above=False), profile.value_beside(inner[high], is_above=True)),
                 _screen(profile, [cut]),
             )
             for cut, (low, high) in zip(chosen, finding.ranges, strict=True)
@@ -155,7 +158,7 @@ def advise(dataset: Dataset, options: ThresholdOptions) -> Advice:
 def _counted(profiler: Profiler, positive: int, options: ThresholdOptions, most_cuts: int) -> Profile:
     """In a large table, the values themselves are counted only around the promising cuts."""
     [profile] = profiler.profiles()
-    if profile.entries.is_bin.any() and options.thresholds in ("auto", "exact"):
+    if profile.entries.is_bin.any() and profile.is_exact:
         wanted = np.full(profile.size, options.thresholds == "exact" or profiler.work.dataset.rows <= MOST_ROWS_EXACT)
         wanted |= _promising(profile.against_rest(positive), options, most_cuts)
         [profile] = profiler.opened([profile], [wanted])

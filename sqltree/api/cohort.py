@@ -15,7 +15,7 @@ from sqltree.model.question_options import CohortOptions
 from sqltree.model.run_options import RunOptions
 from sqltree.report.cohort import CohortReport
 from sqltree.scoring.into import write_table
-from sqltree.scoring.output import STDOUT, PathLike, is_csv, write_rows
+from sqltree.scoring.output import STDOUT, PathLike, fetch_rows, is_csv, write_rows
 from sqltree.scoring.table_names import named_table
 
 
@@ -54,7 +54,7 @@ def cohort(
             inputs: list[PathLike] = [*opened.files, *([read.schema] if read.schema else [])]
             write_rows(engine, query, out, inputs=inputs, replace=replace)
         else:
-            table = engine.fetch(query)
+            table = fetch_rows(engine, query)
     if columns.ids and summary.left_out:
         note(f"When fitting, --exclude {listed(columns.ids)}: with rows left out, an id can pass for a feature.")
     if table is None and out != STDOUT:

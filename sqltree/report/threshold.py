@@ -47,7 +47,7 @@ def _headline(advice: Advice) -> str:
 def _reasons(advice: Advice) -> list[str]:
     p_value = advice.p_value or 0
     p = "p < 0.002" if p_value < 0.002 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
-    search = f"{p}, allowing for the search among {counted(advice.candidates, 'candidate')}"
+    search = f"{p}, allowing for a search of {counted(advice.candidates, 'candidate')}"
     wanted = f"{(advice.min_sensitivity or 0) * 100:g}%"
     match advice.verdict:
         case Verdict.NO_CANDIDATE:
@@ -55,7 +55,7 @@ def _reasons(advice: Advice) -> list[str]:
         case Verdict.ONE_CLASS:
             return ["The rows that have a value are all of one class."]
         case Verdict.CHANCE:
-            return [f"The best cut does no better than chance often would ({search})."]
+            return [f"Chance often does as well as the best cut ({search})."]
         case Verdict.NOT_HELD_OUT:
             return [f"The risk may change ({search}), but no cut helped to predict held-out rows."]
         case Verdict.OUT_OF_REACH:
@@ -63,12 +63,12 @@ def _reasons(advice: Advice) -> list[str]:
                 f"The risk changes ({search}), but no cut is both {wanted} sensitive and better than chance.",
                 "Try a lower --min-sensitivity, or finer --thresholds.",
             ]
-    lines = [f"Chance is unlikely to explain the change in risk ({search})."]
+    lines = [f"The change in risk is unlikely to be chance ({search})."]
     if advice.min_sensitivity is not None:
         return [f"It is the most specific cut with a sensitivity of at least {wanted}.", *lines]
     count = len(advice.cuts)
     beaten = "one cut better than by none" if count == 1 else f"{count} cuts better than by fewer"
-    more = ", and the data support no more" if count < advice.most_cuts else "; --max-segments allows more"
+    more = ", and the data support no more" if count < advice.most_cuts else "; raise --max-segments to try more"
     return [*lines, f"Held-out rows are predicted by {beaten}{more}."]
 
 
@@ -90,6 +90,8 @@ def _flagged(screen: Screen) -> str:
 
 def _remarks(advice: Advice) -> list[str]:
     remarks = []
+    if advice.cuts and not advice.is_exact:
+        remarks.append("Cuts and their intervals keep to the candidates; --thresholds exact allows any value.")
     if advice.missing.row_count and advice.cuts:
         remarks.append(f"The cuts, sensitivity and specificity rest on the rows where {advice.feature} has a value.")
     if advice.is_weighted:

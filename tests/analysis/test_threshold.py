@@ -130,6 +130,14 @@ def test_dates(start, unit):
     assert advice.to_dict()["cuts"] == [str(advice.cuts[0])]
 
 
+@pytest.mark.parametrize("scale", [1, 0.5])
+def test_an_interval_ends_on_values_and_leans_neither_way(scale):
+    values = np.arange(1, 41)
+    [cut] = advise({"x": values * scale, "y": values > 20}).cut_points
+    low, high = (end / scale for end in cut.interval)
+    assert cut.value == 20.5 * scale and low in (17, 18) and high in (23, 24)
+
+
 def test_one_of_several_classes():
     x = np.arange(300.0)
     table = pa.table({"x": x, "y": np.where(x < 100, "low", np.where(x < 220, "middle", "high"))})

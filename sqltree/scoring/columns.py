@@ -19,10 +19,9 @@ from sqltree.scoring.routing import (
     training_shares,
 )
 from sqltree.sql.conditions import branch_condition
-from sqltree.sql.expressions import Expr, Scalar, Type, apply, case, cast, column, literal, one_of
+from sqltree.sql.expressions import Expr, Type, apply, case, cast, column, literal
 
 _MOST_LEAVES_AS_RULES = 100
-_LOOKUP_WIDTH = 4
 _MOST_LEVELS_IN_A_PATH = 12
 
 
@@ -100,9 +99,7 @@ def _routing_steps(model: Model, values: Mapping[str, Expr], shapes: Shapes | No
     return {
         "features": {key: values[feature] for feature, key in keys.items()},
         "coded": {
-            f"_code{keys[name]}": shapes.level_code(case([(one_of(read[name], list(known)), read[name])]), list(known))
-            for name, known in codes.items()
-            if shapes
+            f"_code{keys[name]}": shapes.level_code(read[name], list(known)) for name, known in codes.items() if shapes
         },
         "routed": routed,
     }
@@ -134,12 +131,12 @@ class _Nodes:
     node_id: Expr
     shapes: Shapes | None
 
-    def look_up(self, value_at: Callable[[Node], Scalar]) -> Expr:
+    def look_up(self, value_at: Callable[[Node], str | float]) -> Expr:
         reached = [node for node in self.member.nodes if node.is_leaf or can_stop_at(self.member, node)]
-        values = [(node.node_id, literal(value_at(node))) for node in reached]
-        if self.shapes is None:
-            return case(((literal(node_id), value) for node_id, value in values), subject=self.node_id)
-        return self._search(values)
+        values = {node.node_id: value_at(node) for node in reached}
+        if self.shapes is not None:
+            return self.shapes.pick(self.node_id, values)
+        return case(((literal(node_id), literal(value)) for node_id, value in values.items()), subject=self.node_id)
 
     def probability(self, index: int) -> Expr:
         return self.look_up(lambda node: float(node.probabilities[index]))
@@ -151,13 +148,6 @@ class _Nodes:
 
         return self.look_up(words)
 
-    def _search(self, values: Sequence[tuple[int, Expr]]) -> Expr:
-        if len(values) == 1:
-            return values[0][1]
-        size = -(-len(values) // _LOOKUP_WIDTH)
-        *runs, last = (values[start : start + size] for start in range(0, len(values), size))
-        return case([(apply(exp.LTE, self.node_id, run[-1][0]), self._search(run)) for run in runs], self._search(last))
-
 
 def _combined(model: Model, nodes: Sequence[_Nodes]) -> tuple[dict[str, dict[str, Expr]], Expr, list[Expr]]:
     """`model_probabilities` and `model_prediction` for a one-vs-rest model, operation for operation."""
@@ -166,7 +156,7 @@ def _combined(model: Model, nodes: Sequence[_Nodes]) -> tuple[dict[str, dict[str
     added: list[Expr] = [column(key) for key in claims]
     total = column("_tree_total")
     shares = {
-        f"_tree_p_{index}": case([(apply(exp.GT, total, 0), _divided(claim, total))], literal(share))
+        f"_tree_p_{index}": case([(apply(exp.GT, total, 0), exp.Div(this=claim, expression=total))], literal(share))
         for index, claim, share in zip(indexes, added, training_shares(model), strict=True)
     }
     probabilities: list[Expr] = [column(key) for key in shares]
@@ -187,11 +177,6 @@ def _combined(model: Model, nodes: Sequence[_Nodes]) -> tuple[dict[str, dict[str
         "ranked": {"_tree_best": best},
     }
     return steps, case(whens), probabilities
-
-
-def _divided(claim: Expr, total: Expr) -> Expr:
-    # Both are doubles already, so no dialect needs to add a cast.
-    return exp.Div(this=claim, expression=total, typed=False, safe=False)
 
 
 def _score(probability: Expr, cost: float) -> Expr:

@@ -181,6 +181,9 @@ class Engine(ABC):
             if tuples:
                 self.run(exp.Insert(this=columns, expression=exp.Values(expressions=tuples)))
 
+    def refresh(self, target: exp.Table) -> None:  # noqa: B027
+        """Make sure that rows which other programs have added to a table are seen."""
+
     @abstractmethod
     def columns(self, relation: Relation) -> dict[str, Storage]:
         """The relation's columns in order, without reading its rows."""

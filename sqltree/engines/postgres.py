@@ -19,6 +19,7 @@ from sqltree.engines.postgres_shapes import PostgresShapes
 from sqltree.model.errors import EngineError, OptionError
 from sqltree.model.features import Storage
 from sqltree.model.run_options import RunOptions
+from sqltree.sql.dialects.postgres import NAME_BYTES
 from sqltree.sql.expressions import Expr, Relation, all_of, apply, call, column, literal, one_of, select, table
 
 _SETTINGS = {
@@ -124,6 +125,13 @@ class PostgresEngine(Engine):
             with self._session(isolation="READ COMMITTED", keep=True):
                 yield
 
+    def fetch(self, query: Expr) -> pa.Table:
+        rows = super().fetch(query)
+        return rows.rename_columns(_full_names(query, rows.column_names))
+
+    def batches(self, query: Expr) -> Iterator[pa.RecordBatch]:
+        return (rows.rename_columns(_full_names(query, rows.column_names)) for rows in super().batches(query))
+
     def _unstored(self, query: exp.Query) -> Relation:
         # OFFSET 0 keeps the planner from pasting the query's expressions into each place that uses them.
         fenced = select([exp.Star()], query)
@@ -132,7 +140,7 @@ class PostgresEngine(Engine):
 
     def _keep(self, kept: exp.Table, query: exp.Query) -> None:
         super()._keep(kept, query)
-        self.run(exp.Analyze(this=kept))
+        self.run(exp.Analyze(tables=[kept]))
 
     def columns(self, relation: Relation) -> dict[str, Storage]:
         def described(text: str) -> dict[str, Storage]:
@@ -192,6 +200,16 @@ class PostgresEngine(Engine):
             return None
         said = filter(None, [error.diag.message_primary or str(error).strip(), error.diag.message_hint])
         return EngineError(f"PostgreSQL: {'. '.join(said)}")
+
+
+def _full_names(query: Expr, names: list[str]) -> list[str]:
+    """The server cuts names short. With a `*` among them, it is not known which is which."""
+    asked = query.expressions
+    if len(asked) != len(names) or any(item.is_star for item in asked):
+        return names
+    return [
+        item.alias if len(item.alias.encode()) > NAME_BYTES else name for item, name in zip(asked, names, strict=True)
+    ]
 
 
 def _setting(key: str) -> Expr:

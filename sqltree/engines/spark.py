@@ -84,6 +84,10 @@ class SparkEngine(Engine):
     def _discard(self, kept: exp.Table) -> None:
         self.run(exp.Drop(tables=[kept], kind="VIEW", exists=True))
 
+    def refresh(self, target: exp.Table) -> None:
+        """A session remembers which files a table had when it first read it."""
+        self.run(exp.Refresh(this=target, kind="TABLE"))
+
     def columns(self, relation: Relation) -> dict[str, Storage]:
         def described(text: str) -> dict[str, Storage]:
             with self._cancellable():

@@ -1,8 +1,10 @@
 """Tables that every engine is given, and what counts as the same answer."""
 
+import uuid
 from collections import Counter
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -67,6 +69,24 @@ def large(rows=100_500):
             "y": (draw.random(rows) < 1 / (1 + np.exp(-logit))).astype("int32"),
         }
     )
+
+
+SMALL = {"target": "y", "preset": "cart"}
+
+
+def small():
+    return pa.table(
+        {"x": [float(row % 10) for row in range(200)], "y": [int(row % 10 in (3, 4)) for row in range(200)]}
+    )
+
+
+@cache
+def loaded(warehouse, make):
+    return warehouse.load(make())
+
+
+def new_schema(warehouse):
+    return None if warehouse.dialect == "sqlite" else f"trees_{uuid.uuid4().hex[:8]}"
 
 
 def assert_same_tree(found, wanted):

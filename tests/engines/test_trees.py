@@ -8,7 +8,7 @@ import pytest
 
 import sqltree
 from tests.engines.conftest import on
-from tests.engines.tables import FEATURES, assert_reproduces_counts, assert_same_tree, large, patients, scores
+from tests.engines.tables import FEATURES, assert_reproduces_counts, assert_same_tree, large, loaded, patients, scores
 
 KINDS = {
     "default": {},
@@ -25,11 +25,6 @@ KINDS = {
         "max_depth": 2,
     },
 }
-
-
-@cache
-def loaded(warehouse, make):
-    return warehouse.load(make())
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -8,6 +8,8 @@ import pytest
 import sqltree
 from tests.engines.tables import FEATURES, patients
 
+pytestmark = pytest.mark.slow
+
 OPTIONS = {"target": "died", "features": FEATURES, "max_depth": 1}
 FOLDS = {
     "rows": {"folds": 2},

@@ -31,10 +31,6 @@ class Warehouse:
         self.create(name, rows)
         return name
 
-    def parquet(self, name, rows):
-        pq.write_table(rows, self.folder / f"{name}.parquet")
-        return str(self.folder / f"{name}.parquet")
-
     def cursor_rows(self, connection, text):
         with closing(connection.cursor()) as cursor:
             cursor.execute(text)
@@ -93,7 +89,10 @@ class Spark(Warehouse):
     dialect = "spark"
 
     def create(self, name, rows):
-        self.db.read.parquet(self.parquet(name, rows)).createTempView(name)
+        folder = self.folder / name
+        folder.mkdir()
+        pq.write_table(rows, folder / "rows.parquet")
+        self.db.sql(f"CREATE TABLE {name} USING parquet LOCATION '{folder}'")
 
     def sql(self, text):
         return self.db.sql(text).toArrow().to_pylist()
@@ -137,7 +136,9 @@ class ClickHouse(Warehouse):
     listing = "SELECT name FROM system.tables"
 
     def create(self, name, rows):
-        self.sql(f"CREATE TABLE {name} ENGINE = Memory AS SELECT * FROM file('{self.parquet(name, rows)}')")
+        path = self.folder / f"{name}.parquet"
+        pq.write_table(rows, path)
+        self.sql(f"CREATE TABLE {name} ENGINE = Memory AS SELECT * FROM file('{path}')")
 
     def sql(self, text):
         return self.cursor_rows(self.db, text)

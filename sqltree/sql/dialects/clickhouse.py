@@ -5,7 +5,7 @@ from typing import ClassVar
 from sqlglot import exp
 
 from sqltree.sql.dialects.spelling import ISO_MOMENT, MOMENTS, Spelling, as_text, backslashed
-from sqltree.sql.expressions import Expr, Type, apply, call, case, cast, column, literal
+from sqltree.sql.expressions import Expr, Type, apply, call, case, cast, column, literal, named
 
 _UTC = literal("UTC")
 
@@ -29,8 +29,12 @@ class ClickHouseSpelling(Spelling):
         return spelled
 
     def rule(self, node: Expr) -> Expr | None:
-        if isinstance(node, exp.Select):
-            return _unshadowed(node)
+        match node:
+            case exp.Select():
+                return _plainly_named(node) or _unshadowed(node)
+            case exp.Alter(actions=[exp.AlterRename(this=renamed)]):
+                old, new = (self.spelled(table).sql("clickhouse") for table in (node.this, renamed))
+                return exp.Command(this="RENAME", expression=f"TABLE {old} TO {new}")
         return super().rule(node)
 
     def identifier(self, text: str) -> Expr:
@@ -73,6 +77,18 @@ class ClickHouseSpelling(Spelling):
 
 def _bytes(character: str) -> str:
     return "".join(f"\\x{byte:02x}" for byte in character.encode())
+
+
+def _plainly_named(query: exp.Select) -> Expr | None:
+    """After a join, a column's qualifier can become part of its name."""
+
+    def is_qualified(item: Expr) -> bool:
+        return isinstance(item, exp.Column) and bool(item.table) and not item.is_star
+
+    if not query.args.get("joins") or not any(map(is_qualified, query.expressions)):
+        return None
+    items = [named(item, item.name) if is_qualified(item) else item for item in query.expressions]
+    return exp.Select(**query.args | {"expressions": items})
 
 
 def _unshadowed(query: exp.Select) -> Expr | None:

@@ -22,7 +22,7 @@ from sqltree.sql.dialects.spelling import (
 )
 from sqltree.sql.expressions import Expr, Type, apply, call, case, cast, grouped, literal, name
 
-_NAME_BYTES = 63
+NAME_BYTES = 63
 _DIGITS = "([0-9]+[.]?[0-9]*|[.][0-9]+)"
 _EXPONENT = "([eE]([-+]?0*[12]?[0-9]{1,2}|[-+]?30[0-8]|-3[01][0-9]|-309|-32[0-3]))?"
 _NUMBERS = {
@@ -38,9 +38,9 @@ class PostgresSpelling(Spelling):
         """Long names are cut short, so those that would then be alike get endings that tell them apart."""
         alike = defaultdict(set)
         for identifier in statement.find_all(exp.Identifier):
-            alike[identifier.name.encode()[:_NAME_BYTES]].add(identifier.name)
+            alike[identifier.name.encode()[:NAME_BYTES]].add(identifier.name)
         clashing = (text for texts in alike.values() if len(texts) > 1 for text in texts)
-        self._renamed = {text: _shortened(text) for text in clashing if len(text.encode()) > _NAME_BYTES}
+        self._renamed = {text: _shortened(text) for text in clashing if len(text.encode()) > NAME_BYTES}
         return self.spelled(statement)
 
     def rule(self, node: Expr) -> Expr | None:
@@ -103,7 +103,7 @@ class PostgresSpelling(Spelling):
 
 def _shortened(text: str) -> str:
     ending = "_" + sha256(text.encode()).hexdigest()[:8]
-    return text.encode()[: _NAME_BYTES - len(ending)].decode(errors="ignore") + ending
+    return text.encode()[: NAME_BYTES - len(ending)].decode(errors="ignore") + ending
 
 
 def _refuse_nul(text: str) -> None:

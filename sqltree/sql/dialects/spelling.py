@@ -9,7 +9,7 @@ from sqlglot import exp
 from sqlglot.generator import Generator
 
 from sqltree.sql.dialects.dates import iso_text
-from sqltree.sql.expressions import Expr, Type, call, case, cast, literal
+from sqltree.sql.expressions import Expr, Type, call, case, cast, grouped, literal
 
 UNSEEN = r"\x00-\x1f\x7f-\xa0\u1680\u2000-\u200f\u2028-\u202f\u205f-\u206f\u3000"
 """Characters that are written as escapes: an editor would lose them, or a terminal obey them."""
@@ -44,8 +44,9 @@ class Spelling:
         if node.meta_get("as_written"):
             return node.copy()
         if (better := self.rule(node)) is not None:
-            better.comments = node.comments or better.comments
-            return self.spelled(better)
+            respelled = self.spelled(better)
+            respelled.comments = node.comments or respelled.comments
+            return respelled
         arguments = dict(node.args)
         for key, value in arguments.items():
             if isinstance(value, exp.Expr):
@@ -73,9 +74,10 @@ class Spelling:
             case exp.IntDiv():
                 return self.quotient(node.this, node.expression)
             case exp.Collate(expression=exp.Identifier(name="C")):
-                return self.in_byte_order(node.this)
+                # A cast to text has shed its collation already.
+                return node.this if is_text_cast(node.this) else self.in_byte_order(node.this)
         unary = _UNARY.get(type(node))
-        return getattr(self, unary)(node.this) if unary else None  # type: ignore[no-any-return]
+        return getattr(self, unary)(node.this) if unary else None
 
     def raw(self, text: str) -> Expr:
         """Text that is SQL already."""
@@ -101,7 +103,7 @@ class Spelling:
         return exp.Div(this=dividend, expression=divisor, typed=True)
 
     def in_byte_order(self, text: Expr) -> Expr | None:
-        return exp.Paren(this=text)
+        return grouped(text)
 
     def is_nan(self, value: Expr) -> Expr | None:
         return call("ISNAN", value)
@@ -160,9 +162,12 @@ def native_try_cast(value: Expr, to: exp.DataType, function: str = "TRY_CAST") -
     return call(function, exp.Alias(this=value, alias=to))
 
 
+def is_text_cast(value: Expr) -> bool:
+    return type(value) is exp.Cast and value.to.this is Type.TEXT
+
+
 def as_text(value: Expr) -> Expr:
-    is_text = isinstance(value, exp.Trim | exp.Replace) or (type(value) is exp.Cast and value.to.this is Type.TEXT)
-    return value if is_text else cast(value, Type.TEXT)
+    return value if isinstance(value, exp.Trim | exp.Replace) or is_text_cast(value) else cast(value, Type.TEXT)
 
 
 def backslashed(value: str, quote: str, escape: Callable[[str], str] = lambda char: f"\\u{ord(char):04x}") -> str:

@@ -75,7 +75,9 @@ class SQLiteSpelling(Spelling):
             )
             return case([(is_day, day if to.this is Type.DATE else _stamp(value))])
         # Beside a number, text becomes one only if all of it is one.
-        whens = [(apply(exp.EQ, cast_to(value, "NUMERIC"), value), exp.Cast(this=value, to=to))]
+        whens: list[tuple[Expr, Expr]] = [
+            (apply(exp.EQ, cast_to(value, "NUMERIC"), value), exp.Cast(this=value, to=to))
+        ]
         if to.this is Type.DOUBLE:
             word = exp.Lower(this=value)
             whens += [(one_of(word, [f"{sign}inf", f"{sign}infinity"]), self.raw(f"{sign}9e999")) for sign in ("", "-")]
@@ -100,7 +102,8 @@ class SQLiteSpelling(Spelling):
 
     def parse_time(self, text: Expr, written: str) -> Expr:
         """Without regular expressions: each field is what leads the text once those before it are cut off."""
-        parts, rest, fields = format_parts(written), text, {}
+        parts, rest = format_parts(written), text
+        fields: dict[str, Expr] = {}
         for part, following in zip(parts, [*parts[1:], ""], strict=True):
             if len(part) == 1:
                 continue

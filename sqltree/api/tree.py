@@ -61,7 +61,7 @@ class Tree:
         if depth is not None and (all or depth < 0):
             raise OptionError("--depth takes a number from 0 up, and cannot stand beside --all.")
         depth = MAX_DEPTH + 1 if all or (out is not None and depth is None) else depth
-        text = shown(self.model, format_for(format, out), node, member, depth)
+        text = shown(self.model, self.name, self.version, format_for(format, out), node, member, depth)
         if out is not None:
             write_file(out, f"{text}\n".encode(), replace=replace, form=OWN_OUTPUT)
         return text

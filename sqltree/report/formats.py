@@ -10,8 +10,8 @@ from sqltree.report import listings
 from sqltree.report.outline import outline
 from sqltree.report.tabular import render_json
 
-FORMATS = ("text", "c45", "table", "csv", "rules", "importance", "json")
-_BY_SUFFIX = {".txt": "text", ".csv": "csv", ".json": "json"}
+FORMATS = ("text", "c45", "table", "csv", "rules", "importance", "json", "html")
+_BY_SUFFIX = {".txt": "text", ".csv": "csv", ".json": "json", ".html": "html", ".htm": "html"}
 OWN_OUTPUT = re.compile(
     rb"Made by sqltree|\nnode +rule +rows |\n  THEN .* \(node \d|parent_id[, ]+rule[, ]+depth[, ]+real_depth"
     rb'|"runners_up": \[|^feature +importance +splits|\ANode \d+.*\n.* of all\), depth |: .* \(\d+/\d+\)\n\Z'
@@ -30,7 +30,15 @@ def format_for(format: str | None, out: str | Path | None) -> str:
     return _BY_SUFFIX[Path(out).suffix.lower()]
 
 
-def shown(model: Model, format: str, node_id: int | None, member_class: str | None, depth: int | None) -> str:
+def shown(
+    model: Model,
+    name: str | None,
+    version: int | None,
+    format: str,
+    node_id: int | None,
+    member_class: str | None,
+    depth: int | None,
+) -> str:
     if node_id is not None or member_class is not None:
         member, node = _chosen_node(model, node_id or 0, member_class)
         if format not in ("text", "json"):
@@ -41,6 +49,10 @@ def shown(model: Model, format: str, node_id: int | None, member_class: str | No
     match format:
         case "text":
             return outline(model, depth)
+        case "html":
+            from sqltree.report.page import page
+
+            return page(model, name, version)
         case "table" | "csv":
             return listings.node_table(model, format)
     return {"c45": listings.c45, "rules": listings.rules, "importance": listings.importance, "json": listings.as_json}[

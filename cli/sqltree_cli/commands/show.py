@@ -8,7 +8,7 @@ from sqltree_cli.terminal import print_result
 
 
 @click.command("show", epilog=example("sqltree show --format rules", "sqltree show --name died --node 3"))
-@format_option("text", "c45", "table", "csv", "rules", "importance", "json")
+@format_option("text", "c45", "table", "csv", "rules", "importance", "json", "html")
 @click.option("--node", type=int, metavar="ID", help="One node: its counts, its runner-up splits, and why it stopped.")
 @click.option("--member", metavar="CLASS", help="Which class's tree, in a one-vs-rest model.")
 @click.option("--depth", type=int, metavar="N", help="Show only this many levels.")

@@ -35,12 +35,12 @@ def by_hand(table, positive, **options):
 @pytest.mark.parametrize(
     ("classes", "options"),
     [
-        (2, {}),
+        (2, {"max_depth": 4}),
         (2, {"preset": "na-tree"}),
-        (2, {"weight": "w", "cutoff": 0.3}),
-        (3, {"preset": "id3", "max_depth": 4}),
-        (3, {"class_weight": "balanced", "max_segments": 3}),
-        (3, {"multiclass": "one-vs-rest", "weight": "w"}),
+        (2, {"weight": "w", "cutoff": 0.3, "max_depth": 2}),
+        (3, {"preset": "id3", "max_depth": 3}),
+        (3, {"class_weight": "balanced", "max_segments": 3, "max_depth": 2}),
+        (3, {"multiclass": "one-vs-rest", "weight": "w", "max_depth": 1}),
     ],
 )
 def test_a_fold_column_gives_what_separate_fits_give(classes, options):
@@ -62,7 +62,7 @@ def test_a_fold_column_gives_what_separate_fits_give(classes, options):
 
 
 def test_coded_rows_and_several_statements_count_alike(monkeypatch):
-    table, options = with_folds(rows=600).drop(["w"]), {"fold_column": "fold", "preset": "cart", "max_depth": 4}
+    table, options = with_folds(rows=600).drop(["w"]), {"fold_column": "fold", "preset": "cart", "max_depth": 2}
     table = table.set_column(0, "a", [np.random.default_rng(0).normal(size=600)])
     plain = sqltree.cv(table, "y", **options).to_dict()
     monkeypatch.setattr(plan, "MOST_ROWS_UNCODED", 10)

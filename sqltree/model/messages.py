@@ -19,9 +19,9 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def note(text: str) -> None:
-    """Tell the user something that shaped the result."""
-    NOTES.warning(printable(text))
+def note(text: str, routine: bool = False) -> None:
+    """Tell the user something that shaped the result. A program that fits in a loop does not see the routine ones."""
+    NOTES.log(logging.INFO if routine else logging.WARNING, printable(text))
 
 
 def progress(stage: str) -> None:

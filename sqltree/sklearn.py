@@ -1,0 +1,135 @@
+"""sqltree as a scikit-learn classifier."""
+
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+import sqltree
+from sqltree.model.option_spec import as_text
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import (
+        check_array,
+        check_consistent_length,
+        check_is_fitted,
+        column_or_1d,
+        validate_data,
+    )
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError('sqltree.sklearn needs scikit-learn: install the extra, "sqltree[sklearn]".') from error
+
+_PREFIX = "sqltree_"
+
+
+class NATreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A tree with a branch for missing values. Frames may hold text, dates and gaps, and need no encoding.
+
+    The parameters are the options of `sqltree.fit`; None leaves one to the preset or the default. After `fit`,
+    `tree_` is the `sqltree.Tree`, which prints, draws, exports and saves like any other.
+    """
+
+    def __init__(
+        self,
+        *,
+        preset: str | None = None,
+        criterion: str | None = None,
+        thresholds: str | None = None,
+        categories: str | None = None,
+        max_segments: int | None = None,
+        max_depth: int | None = None,
+        max_real_depth: int | None = None,
+        min_leaf: int | None = None,
+        min_gain: float | None = None,
+        search_cost: bool | None = None,
+        prune: bool | None = None,
+        smoothing: float | None = None,
+        first_split: str | None = None,
+        multiclass: str | None = None,
+        class_weight: object = None,
+        positive: object = None,
+        cutoff: float | None = None,
+        fixed_ids: bool | None = None,
+        all_missing_split: bool | None = None,
+        features: object = None,
+        exclude: object = None,
+        categorical: object = None,
+        numeric: object = None,
+        hierarchy: object = None,
+        na: object = None,
+        threads: int | None = None,
+    ) -> None:
+        # scikit-learn reads the names from the signature, and wants each value kept untouched under its name.
+        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Whole-number sample weights are copies of the row, as in scikit-learn. Others are relative weights."""
+        rows = self._table(X, reset=True)
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        target = y.name if isinstance(getattr(y, "name", None), str) and y.name else "y"
+        target = _PREFIX + "target" if target.casefold() in map(str.casefold, rows.column_names) else target
+        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+        check_consistent_length(rows, y, sample_weight)
+        check_classification_targets(y)
+        self.classes_, positions = np.unique(y, return_inverse=True)
+        names, options = rows.column_names, self.get_params()
+        rows = rows.append_column(target, pa.array(self._labels()).take(positions))
+        if sample_weight is not None:
+            weights = column_or_1d(check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight"))
+            if not weights.any():
+                raise ValueError("Sample weights must contain at least one non-zero number.")
+            rows = rows.append_column(_PREFIX + "sample_weight", [weights])
+            options["frequency" if (weights == weights.round()).all() else "weight"] = rows.column_names[-1]
+        self.tree_ = sqltree.fit(rows, target, **options)
+        self.feature_importances_ = np.array([self.tree_.model.importance.get(name, 0.0) for name in names])
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        called = self._scored(X)[_PREFIX + "prediction"].to_pylist()
+        positions = {label: position for position, label in enumerate(self._labels())}
+        predicted: NDArray[Any] = self.classes_[[positions[label] for label in called]]
+        return predicted
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        scored = self._scored(X)
+        # A class whose rows all had weight 0 is not in the tree.
+        return np.column_stack(
+            [
+                scored[f"{_PREFIX}p_{label}"].to_numpy() if label in self.tree_.classes else np.zeros(len(scored))
+                for label in self._labels()
+            ]
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _labels(self) -> list[str]:
+        return [as_text(label) for label in self.classes_.tolist()]
+
+    def _scored(self, X: Any) -> pa.Table:
+        check_is_fitted(self, "tree_")
+        return self.tree_.predict(self._table(X, reset=False), prefix=_PREFIX)
+
+    def _table(self, X: Any, reset: bool) -> pa.Table:
+        is_frame = hasattr(X, "columns")
+        X = validate_data(self, X, reset=reset, skip_check_array=is_frame, dtype=None, ensure_all_finite=False)
+        names = list(getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)]))
+        if hasattr(X, "iloc"):
+            return pa.Table.from_pandas(X.set_axis(names, axis=1), preserve_index=False)
+        if is_frame:
+            return pa.table(X).rename_columns(names)
+        return pa.table([_column(values) for values in X.T], names=names)
+
+
+def _column(values: NDArray[Any]) -> pa.Array:
+    """A column of an array of objects may mix numbers, text and gaps. If it has any text, it is all text."""
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowInvalid, pa.ArrowTypeError):
+        return pa.array([None if value is None or value != value else as_text(value) for value in values], pa.string())

@@ -5,7 +5,7 @@ WITH newer AS (
 ),
 older AS (
   -- The version before it. For another, compare with a number: t.tree_version = 1
-  SELECT t.tree_id
+  SELECT t.tree_id AS tree_id
   FROM sqltree_trees AS t
   JOIN newer ON newer.tree_name = t.tree_name
   WHERE t.tree_version < newer.tree_version

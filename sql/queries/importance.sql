@@ -3,7 +3,7 @@ WITH chosen AS (
   -- The tree saved last. For another, add: WHERE tree_name = 'died' AND tree_version = 1
   SELECT tree_id FROM sqltree_trees ORDER BY save_number DESC LIMIT 1
 )
-SELECT f.feature, f.kind, f.importance, COUNT(*) AS splits, MIN(n.depth) AS first_depth
+SELECT f.feature AS feature, f.kind AS kind, f.importance AS importance, COUNT(*) AS splits, MIN(n.depth) AS first_depth
 FROM sqltree_features AS f
 JOIN chosen ON chosen.tree_id = f.tree_id
 JOIN sqltree_nodes AS n ON n.tree_id = f.tree_id AND n.split_feature = f.feature

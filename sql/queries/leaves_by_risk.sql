@@ -4,14 +4,14 @@ WITH chosen AS (
   SELECT tree_id FROM sqltree_trees ORDER BY save_number DESC LIMIT 1
 )
 SELECT
-  n.member,
-  n.node_id,
-  n.risk,
-  n.row_count,
+  n.member AS member,
+  n.node_id AS node_id,
+  n.risk AS risk,
+  n.row_count AS row_count,
   c.row_count AS positive_rows,
   1e0 * SUM(c.row_count) OVER (PARTITION BY n.member ORDER BY n.risk DESC, n.node_id)
     / NULLIF(SUM(c.row_count) OVER (PARTITION BY n.member), 0) AS positives_so_far,
-  n.full_rule
+  n.full_rule AS full_rule
 FROM sqltree_nodes AS n
 JOIN chosen ON chosen.tree_id = n.tree_id
 JOIN sqltree_node_classes AS c ON c.tree_id = n.tree_id AND c.member = n.member AND c.node_id = n.node_id

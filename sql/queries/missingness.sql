@@ -6,7 +6,7 @@ WITH chosen AS (
 ),
 sides AS (
   SELECT
-    n.member,
+    n.member AS member,
     n.parent_id AS node_id,
     n.branch_feature AS feature,
     SUM(CASE WHEN n.branch_kind = 'missing' THEN n.row_count END) AS missing_rows,

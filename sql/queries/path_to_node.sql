@@ -5,14 +5,19 @@ WITH chosen AS (
 ),
 destination AS (
   -- The leaf with the highest risk. For another node, put its test in place of is_leaf: node_id = 7
-  SELECT n.tree_id, n.member, n.path
+  SELECT n.tree_id AS tree_id, n.member AS member, n.path AS path
   FROM sqltree_nodes AS n
   JOIN chosen ON chosen.tree_id = n.tree_id
   WHERE is_leaf
   ORDER BY n.member, n.risk DESC, n.node_id
   LIMIT 1
 )
-SELECT n.depth, n.node_id, COALESCE(n.rule, 'all rows') AS rule, n.row_count, n.risk
+SELECT
+  n.depth AS depth,
+  n.node_id AS node_id,
+  COALESCE(n.rule, 'all rows') AS rule,
+  n.row_count AS row_count,
+  n.risk AS risk
 FROM sqltree_nodes AS n
 JOIN destination AS d ON d.tree_id = n.tree_id AND d.member = n.member
 WHERE n.parent_id IS NULL OR d.path || '.' LIKE n.path || '.%'

@@ -4,12 +4,12 @@ WITH chosen AS (
   SELECT tree_id FROM sqltree_trees ORDER BY save_number DESC LIMIT 1
 )
 SELECT
-  n.member,
-  n.node_id,
+  n.member AS member,
+  n.node_id AS node_id,
   COALESCE(n.full_rule, 'all rows') AS rule,
-  n.prediction,
-  c.probability,
-  n.row_count,
+  n.prediction AS prediction,
+  c.probability AS probability,
+  n.row_count AS row_count,
   n.row_count - c.row_count AS errors
 FROM sqltree_nodes AS n
 JOIN chosen ON chosen.tree_id = n.tree_id

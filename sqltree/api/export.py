@@ -48,7 +48,7 @@ def export(
     types, and `dialect` defaults to that database's; otherwise it defaults to DuckDB's.
     """
     refuse_unknown(options, RunOptions)
-    run = RunOptions.of(options | {"dialect": "postgres" if dialect == "postgresql" else dialect})
+    run = RunOptions.of(options | {"dialect": dialect})
     format = _checked_format(format, view)
     source = named_table(table, "--table")
     model = chosen_model(tree, store, store_schema, db, name, tree_version, run)

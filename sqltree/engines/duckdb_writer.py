@@ -14,6 +14,8 @@ from sqltree.sql.expressions import Expr, apply, call, column, count_rows, liter
 
 _MARK = "written_by", "sqltree"
 _LEAST_JOINED = 5
+_MOST_CODED = 8192
+"""Values in a Parquet dictionary. Giving up on one sooner than DuckDB would saves time and costs little room."""
 
 
 def in_file_order(engine: Engine, query: exp.Select) -> exp.Select:
@@ -33,7 +35,8 @@ def write_parquet(engine: Engine, query: exp.Query, path: str) -> None:
     """DuckDB writes its own rows on all threads; those of another engine are streamed through Arrow."""
     if isinstance(engine, DuckDBEngine):
         mark = exp.Struct(expressions=[exp.PropertyEQ(this=literal(_MARK[0]), expression=literal(_MARK[1]))])
-        engine.run(_copy(query, path, {"FORMAT": literal("parquet"), "KV_METADATA": mark}))
+        settings = {"FORMAT": literal("parquet"), "KV_METADATA": mark, "DICTIONARY_SIZE_LIMIT": literal(_MOST_CODED)}
+        engine.run(_copy(query, path, settings))
         return
     from pyarrow.parquet import ParquetWriter
 

@@ -8,9 +8,9 @@ from functools import reduce
 from sqlglot import exp
 
 from sqltree.engines.shapes import Shapes
-from sqltree.model.branches import Branch, BranchKind
 from sqltree.model.errors import OptionError
 from sqltree.model.tree import Member, Model, Node
+from sqltree.scoring.reading import reading_of
 from sqltree.scoring.routing import (
     can_stop_at,
     node_id_as_rules,
@@ -18,7 +18,6 @@ from sqltree.scoring.routing import (
     one_vs_rest_costs,
     training_shares,
 )
-from sqltree.sql.conditions import branch_condition
 from sqltree.sql.expressions import Expr, Type, apply, case, cast, column, literal
 
 _MOST_LEAVES_AS_RULES = 100
@@ -54,7 +53,12 @@ def scoring_of(
     model: Model, values: Mapping[str, Expr], prefix: str, *, explain: bool, shapes: Shapes | None
 ) -> Scoring:
     """In the forms that are quickest on the engine with these `shapes`, or without them for people to read."""
-    steps = _routing_steps(model, values, shapes)
+    reading = reading_of(model, values, shapes)
+    steps = {"features": reading.columns, "routed": {}}
+    for index, member in enumerate(model.members):
+        is_listed = shapes is None and len(member.leaves) <= _MOST_LEAVES_AS_RULES
+        key = f"_tree_node_{index}" if model.is_one_vs_rest else "_tree_node"
+        steps["routed"][key] = (node_id_as_rules if is_listed else node_id_by)(member, reading.condition)
     nodes = [_Nodes(member, column(key), shapes) for member, key in zip(model.members, steps["routed"], strict=True)]
     suffixes = [f"_{label}" for label in model.classes] if model.is_one_vs_rest else [""]
     if model.is_one_vs_rest:
@@ -73,47 +77,6 @@ def scoring_of(
     names = _distinct([prefix + key for key, _ in added])
     outputs = dict(zip(names, (value for _, value in added), strict=True))
     return Scoring({title: step for title, step in steps.items() if step}, outputs, tuple(names[: len(nodes)]))
-
-
-def _routing_steps(model: Model, values: Mapping[str, Expr], shapes: Shapes | None) -> dict[str, dict[str, Expr]]:
-    keys = {feature.name: _working_name(index, feature.name) for index, feature in enumerate(model.used_features, 1)}
-    read: dict[str, Expr] = {feature: column(key) for feature, key in keys.items()}
-    # A level is looked up once, in place of a search through the list on each branch.
-    codes = {} if shapes is None else _level_codes(model, shapes.most_levels)
-
-    def condition(branch: Branch) -> Expr:
-        if shapes is None or branch.kind is not BranchKind.IN or branch.feature not in codes:
-            return branch_condition(branch, read[branch.feature])
-        known = codes[branch.feature]
-        return branch_condition(
-            branch,
-            column(f"_code{keys[branch.feature]}"),
-            lambda code, levels: shapes.code_among(code, [known[level] for level in levels], len(known) + 1),
-        )
-
-    routed = {}
-    for index, member in enumerate(model.members):
-        is_listed = shapes is None and len(member.leaves) <= _MOST_LEAVES_AS_RULES
-        key = f"_tree_node_{index}" if model.is_one_vs_rest else "_tree_node"
-        routed[key] = (node_id_as_rules if is_listed else node_id_by)(member, condition)
-    return {
-        "features": {key: values[feature] for feature, key in keys.items()},
-        "coded": {
-            f"_code{keys[name]}": shapes.level_code(read[name], list(known)) for name, known in codes.items() if shapes
-        },
-        "routed": routed,
-    }
-
-
-def _level_codes(model: Model, most_levels: int) -> dict[str, dict[str, int]]:
-    """A number for each level that a branch lists, per feature."""
-    codes: dict[str, dict[str, int]] = {}
-    for branch in (node.branch for member in model.members for node in member.nodes):
-        if branch and branch.kind is BranchKind.IN:
-            known = codes.setdefault(branch.feature, {})
-            for level in branch.levels:
-                known.setdefault(level, len(known))
-    return {feature: known for feature, known in codes.items() if len(known) <= most_levels}
 
 
 def is_scored_header(header: Sequence[str], prefix: str) -> bool:
@@ -183,11 +146,6 @@ def _score(probability: Expr, cost: float) -> Expr:
     """Probability times cost to 12 places, so that rounding error does not break a tie."""
     weighed = probability if cost == 1 else apply(exp.Mul, probability, cost)
     return exp.Floor(this=apply(exp.Add, apply(exp.Mul, weighed, 1e12), 0.5))
-
-
-def _working_name(index: int, feature: str) -> str:
-    """Recognisable, yet short, plain and distinct enough for any engine."""
-    return f"_{index}_{re.sub('[^A-Za-z0-9]+', '_', feature)[:40]}"
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

@@ -86,7 +86,8 @@ def plain_feature(source: Source, name: str, conventions: Conventions, wishes: W
     """The column as its type alone describes it."""
     storage = source.columns[name]
     kind = _KINDS.get(storage, Kind.CATEGORY)
-    if kind.is_ordered and (name in wishes.categorical or conventions.has_date_digits(name, storage)):
+    is_factor = name in source.factors and name not in wishes.numeric
+    if kind.is_ordered and (is_factor or name in wishes.categorical or conventions.has_date_digits(name, storage)):
         kind = Kind.CATEGORY
     elif name in wishes.numeric and kind is Kind.BOOLEAN:
         kind = Kind.INTEGER

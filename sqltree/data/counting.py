@@ -28,6 +28,9 @@ HEAD_ROWS = 2_000
 ID_ROWS = 50
 ID_SHARE = 0.95
 
+_MOST_COMPUTED = 500
+"""Values in one statement, unless they are bare casts: the time to plan them grows with the square of their number."""
+
 
 @dataclass
 class Tally:
@@ -102,33 +105,35 @@ class Rows:
 
     def spans(self, values: Mapping[str, Expr]) -> dict[str, Span]:
         """Cheaper than `distinct_spans`. The values must be of one type."""
-        if not values:
-            return {}
         measures = {ROWS: count_rows(), "least": exp.Min(this=column(VALUE)), "greatest": exp.Max(this=column(VALUE))}
-        cells = [literal(0)] * len(values)
-        grouping = Grouping(self.relation, list(values.values()), measures=measures, cells=cells, source_rows=self.size)
-        counts, names = self.engine.count_each(self._packed(grouping)), list(values)
-        rows = zip(*(counts[name].to_pylist() for name in (ITEM, *measures)), strict=True)
-        return dict.fromkeys(values, Span()) | {names[item]: Span(*row) for item, *row in rows}
-
-    def _packed(self, grouping: Grouping) -> Grouping:
-        """On a short, wide table, planning is the main cost, and it is far less for values that come packed."""
-        if self.size > HEAD_ROWS:
-            return grouping
-        stored, values = self.engine.shapes.pack(grouping.values, "sqltree_value")
-        return replace(grouping, source=select(stored, grouping.source), values=values)
+        spans = dict.fromkeys(values, Span())
+        for names, batch in self._batches(values):
+            counts = self.engine.count_each(replace(batch, measures=measures, cells=[literal(0)] * len(names)))
+            rows = zip(*(counts[name].to_pylist() for name in (ITEM, *measures)), strict=True)
+            spans |= {names[item]: Span(*row) for item, *row in rows}
+        return spans
 
     def _each(
         self, values: Mapping[str, Expr], around: Callable[[exp.Query], exp.Query]
     ) -> Iterator[tuple[str, list[Any]]]:
         """The rows of a query around the counts of each value. Its first column is the item."""
+        for names, batch in self._batches(values):
+            result = self.engine.fetch(around(self.engine.shapes.count_each(batch)))
+            for item, *row in zip(*(part.to_pylist() for part in result.columns), strict=True):
+                yield names[item], row
+
+    def _batches(self, values: Mapping[str, Expr]) -> Iterator[tuple[list[str], Grouping]]:
+        """What each statement takes. On a short, wide table, planning is the main cost, and packing cuts it."""
         if not values:
             return
         names, shapes = list(values), self.engine.shapes
         grouping = Grouping(self.relation, list(values.values()), source_rows=self.size)
         size = shapes.batch_size(grouping)
+        if not all(isinstance(value.this, exp.Column) for value in grouping.values):
+            size = min(size, _MOST_COMPUTED)
         for start in range(0, len(names), size):
-            batch = self._packed(replace(grouping, values=grouping.values[start : start + size]))
-            result = self.engine.fetch(around(shapes.count_each(batch)))
-            for item, *row in zip(*(part.to_pylist() for part in result.columns), strict=True):
-                yield names[start + item], row
+            batch = replace(grouping, values=grouping.values[start : start + size])
+            if self.size <= HEAD_ROWS:
+                stored, packed = shapes.pack(batch.values, "sqltree_value")
+                batch = replace(batch, source=select(stored, self.relation), values=packed)
+            yield names[start : start + size], batch

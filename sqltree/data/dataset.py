@@ -27,6 +27,8 @@ class Source:
     """The decimal mark that the file as a whole shows, which settles a value like 1,234."""
     row_labels: frozenset[str] = frozenset()
     """Columns that only number or name the rows."""
+    factors: frozenset[str] = frozenset()
+    """Columns of numbers that a frame declares to be categories."""
     as_written: "Callable[[Collection[str]], Source] | None" = None
     """For a text file, the same rows with these columns as text, even if they hold only numbers."""
 

@@ -158,7 +158,7 @@ def _tell(readings: Mapping[str, Reading], rows: int) -> None:
     kinds = Counter(_NOUNS[reading.feature.kind] for reading in readings.values() if reading.unfit is None)
     if kinds:
         features = ", ".join(counted(count, *nouns) for nouns, count in kinds.most_common())
-        note(f"Read {counted(rows, 'row')}. Features: {features}. `sqltree describe` shows each column.")
+        note(f"Read {counted(rows, 'row')}. Features: {features}. `sqltree describe` shows each column.", routine=True)
     unfit = defaultdict(list)
     for name, reading in readings.items():
         if reading.unfit:

@@ -210,6 +210,12 @@ def test_numbers_as_levels():
     assert column_of(["250.1", "250.10", "401.9"], categorical="x") == ["250.1", "250.10", "401.9"]
 
 
+def test_a_frames_category_of_numbers():
+    codes = pa.array([10, 2]).dictionary_encode()
+    assert typed(codes).dataset.levels["x"] == ("2", "10")
+    assert typed(codes, numeric="x").values["x"] == [10, 2]
+
+
 def test_the_types_of_a_typed_source(caplog):
     big = 2**53 + 1
     columns = labelled(

@@ -12,7 +12,8 @@ from sqltree.model.limits import MAX_CLASSES, MAX_COLUMNS, MAX_LEVELS, MAX_LINE_
 from tests.data.reading import labelled, understood, write
 
 CAPPED = """
-import resource, sys
+import os, resource, sys
+os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # Arrow's own reserves 1 GB that it may never touch
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 resource.setrlimit(resource.RLIMIT_DATA, (1500 * 2**20,) * 2)
 from sqltree_cli.main import main

@@ -24,7 +24,13 @@ def open_frame(engine: DuckDBEngine, frame: object, label: str = "the frame") ->
     # DuckDB cannot read half-precision floats.
     columns = [values.cast(pa.float32()) if values.type == pa.float16() else values for values in rows.columns]
     relation = engine.register(pa.Table.from_arrays(columns, names))
-    return Source(engine, relation, engine.columns(relation), label, row_labels=labels)
+    factors = frozenset(name for name, values in zip(names, columns, strict=True) if _is_factor(values.type))
+    return Source(engine, relation, engine.columns(relation), label, row_labels=labels, factors=factors)
+
+
+def _is_factor(kind: pa.DataType) -> bool:
+    """Numbers that are declared a category. If that category is ordered, they are better split as numbers."""
+    return bool(pa.types.is_dictionary(kind) and not kind.ordered and pa.types.is_primitive(kind.value_type))
 
 
 def _as_arrow(frame: Any, label: str) -> pa.Table:

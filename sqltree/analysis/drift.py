@@ -7,7 +7,7 @@ import numpy as np
 from sqlglot import exp
 
 from sqltree.analysis.chance import index_by_chance, shares_differ, stability_index
-from sqltree.analysis.new_rows import Place, Routing, places, routing_of, weights_like
+from sqltree.analysis.new_rows import Place, places, routes, weights_like
 from sqltree.analysis.node_counts import rows_by_node
 from sqltree.data.dataset import Source
 from sqltree.data.matching import read_like
@@ -18,6 +18,7 @@ from sqltree.model.errors import DataError
 from sqltree.model.messages import progress
 from sqltree.model.tree import Member, Model
 from sqltree.model.validation_options import USUAL_LIMITS, DriftOptions
+from sqltree.scoring.reading import Reading, reading_of
 from sqltree.sql.expressions import (
     Expr,
     all_of,
@@ -102,16 +103,16 @@ class Drift:
 def measure_drift(
     model: Model, source: Source, options: DriftOptions, columns: ColumnOptions, read: ReadOptions
 ) -> Drift:
-    routing = routing_of(model, read_like(source, model.used_features, read))
-    rows = _rows(model, source, routing, columns, read)
+    reading = reading_of(model, read_like(source, model.used_features, read), source.engine.shapes)
+    rows = _rows(model, source, reading, columns, read)
     is_unseen = {
-        name: all_of([not_null(routing.values[name]), negated(one_of(routing.values[name], levels))])
+        name: all_of([not_null(reading.values[name]), negated(one_of(reading.values[name], levels))])
         for name, levels in model.seen_levels.items()
     }
-    tests = {("missing", name): is_null(value) for name, value in routing.values.items()}
+    tests = {("missing", name): is_null(value) for name, value in reading.values.items()}
     tests |= {("unseen", name): test for name, test in is_unseen.items()}
     progress("scoring")
-    tallies, passed = _count(source, rows, routing, tests)
+    tallies, passed = _count(source, rows, routes(model, reading), tests)
     total = sum(tallies[0].values())
     trees = tuple(_tree_drift(model, member, tally) for member, tally in zip(model.members, tallies, strict=True))
     features = []
@@ -122,9 +123,9 @@ def measure_drift(
                 feature=name,
                 training_missing_share=before / model.rows_used,
                 missing_share=after / total,
-                is_missing_beyond_chance=shares_differ(before, model.rows_used, after, total, len(routing.values)),
+                is_missing_beyond_chance=shares_differ(before, model.rows_used, after, total, len(reading.values)),
                 unseen_share=None if unseen is None else unseen / total,
-                unseen_levels=_commonest(source, rows, routing.values[name], is_unseen[name]) if unseen else {},
+                unseen_levels=_commonest(source, rows, reading.values[name], is_unseen[name]) if unseen else {},
             )
         )
     limits = {name: options.limit(name) for name in USUAL_LIMITS}
@@ -132,25 +133,25 @@ def measure_drift(
     return Drift(source.label, total, model.rows_used, trees, tuple(features), limits, findings)
 
 
-def _rows(model: Model, source: Source, routing: Routing, columns: ColumnOptions, read: ReadOptions) -> exp.Query:
+def _rows(model: Model, source: Source, reading: Reading, columns: ColumnOptions, read: ReadOptions) -> exp.Query:
     """Rows are compared with rows, so a weight only matters where it is 0."""
     weights = weights_like(source, columns, ColumnOptions(frequency=model.frequency_column), read)
     weights.check(source.engine, source.relation)
     copies = literal(1) if weights.frequency is None else weights.frequency
-    return select(routing.inner | {FREQUENCY: copies}, source.relation, where=weights.is_counted)
+    return select(reading.columns | {FREQUENCY: copies}, source.relation, where=weights.is_counted)
 
 
 def _count(
-    source: Source, rows: exp.Query, routing: Routing, tests: Mapping[tuple[str, str], Expr]
+    source: Source, rows: exp.Query, nodes: dict[str, Expr], tests: Mapping[tuple[str, str], Expr]
 ) -> tuple[list[Mapping[int, int]], dict[tuple[str, str], int]]:
     """In one scan: for each member the rows at each node, and the rows that pass each test."""
-    keys: dict[str, Expr] = {name: column(name) for name in routing.nodes}
+    keys: dict[str, Expr] = {name: column(name) for name in nodes}
     copies: dict[str, Expr] = {"all_copies": column(FREQUENCY)}
     copies |= {
         f"test_{index}": case([(test, column(FREQUENCY))], literal(0)) for index, test in enumerate(tests.values())
     }
     sums = {f"sum_{name}": whole_sum(column(name)) for name in copies}
-    result = source.engine.fetch(select(keys | sums, select(routing.nodes | copies, rows), group_by=[*keys.values()]))
+    result = source.engine.fetch(select(keys | sums, select(nodes | copies, rows), group_by=[*keys.values()]))
     if not result.num_rows:
         raise DataError(f"{source.label} has no rows to compare. Check the source, and --where if it is given.")
     all_copies, *passing = (as_numpy(result[name]) for name in sums)

@@ -17,7 +17,7 @@ from sqltree.analysis.metrics import (
     risk_check,
     roc_of,
 )
-from sqltree.analysis.new_rows import Place, places, routing_of, weights_like
+from sqltree.analysis.new_rows import Place, places, routes, weights_like
 from sqltree.analysis.node_counts import NodeCounts, class_shares, count_cells, rows_by_node
 from sqltree.data.dataset import Source
 from sqltree.data.matching import read_like
@@ -31,6 +31,7 @@ from sqltree.model.limits import MAX_CLASSES
 from sqltree.model.messages import counted, note, progress
 from sqltree.model.notation import in_order
 from sqltree.model.tree import Model
+from sqltree.scoring.reading import reading_of
 from sqltree.scoring.stops import note_stops
 from sqltree.sql.expressions import Expr, all_of, case, column, count_rows, literal, not_null, select, whole_sum
 from sqltree.sql.fixed_point import fixed_point
@@ -158,14 +159,15 @@ def _unseen_classes(model: Model, source: Source, target: Feature, labels: _Labe
 def _count(
     model: Model, source: Source, values: Mapping[str, Expr], weights: Weights, classes: Sequence[str], labels: _Labels
 ) -> NodeCounts:
-    routing, carried, label = routing_of(model, values), _carried(weights), values[model.target.name]
+    reading = reading_of(model, values, source.engine.shapes)
+    carried, label = _carried(weights), values[model.target.name]
     if WEIGHT in carried:
         carried[WEIGHT] = fixed_point(carried[WEIGHT], labels.heaviest, sum(labels.rows.values()))
     code = case(((literal(name), literal(index)) for index, name in enumerate(classes)), subject=label)
     rows = select(
-        routing.inner | {CLASS: code} | carried, source.relation, where=all_of([not_null(code), weights.is_counted])
+        reading.columns | {CLASS: code} | carried, source.relation, where=all_of([not_null(code), weights.is_counted])
     )
-    return count_cells(source.engine, rows, routing.nodes, carried, len(classes))
+    return count_cells(source.engine, rows, routes(model, reading), carried, len(classes))
 
 
 def _caveats(class_rows: Mapping[str, int], unseen: Sequence[str]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """What `evaluate` and `drift` share: new rows, read as the tree's training rows were."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from sqltree.analysis.node_counts import node_columns
@@ -11,29 +11,16 @@ from sqltree.model.branches import merged
 from sqltree.model.data_options import ColumnOptions, ReadOptions
 from sqltree.model.messages import note
 from sqltree.model.tree import Member, Model, Node
-from sqltree.scoring.routing import node_id_expression
-from sqltree.sql.expressions import Expr, column
+from sqltree.scoring.reading import Reading
+from sqltree.scoring.routing import node_id_by
+from sqltree.sql.expressions import Expr
 
 _MOST_LEVELS_SHOWN = 6
 
 
-@dataclass(frozen=True)
-class Routing:
-    """Routing reads a value many times, so a subquery names each first."""
-
-    inner: dict[str, Expr]
-    """The subquery's columns."""
-    values: dict[str, Expr]
-    """By feature, over the subquery."""
-    nodes: dict[str, Expr]
-    """For each member, over the subquery."""
-
-
-def routing_of(model: Model, values: Mapping[str, Expr]) -> Routing:
-    names = {feature.name: f"feature_{index}" for index, feature in enumerate(model.used_features)}
-    named: dict[str, Expr] = {feature: column(name) for feature, name in names.items()}
-    nodes = node_columns([node_id_expression(member, named) for member in model.members])
-    return Routing({name: values[feature] for feature, name in names.items()}, named, nodes)
+def routes(model: Model, reading: Reading) -> dict[str, Expr]:
+    """The node in each member, over a subquery of the reading's columns."""
+    return node_columns([node_id_by(member, reading.condition) for member in model.members])
 
 
 def weights_like(source: Source, given: ColumnOptions, trained: ColumnOptions, read: ReadOptions) -> Weights:

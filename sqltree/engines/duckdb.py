@@ -25,7 +25,7 @@ _STORAGE = {
     Storage.BOOLEAN: ("boolean",),
     Storage.DATE: ("date",),
     Storage.TIMESTAMP: ("timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns"),
-    Storage.TIMESTAMP_TZ: ("timestamp with time zone",),
+    Storage.TIMESTAMP_TZ: ("timestamp with time zone", "timestamptz_ns"),
 }
 _STORAGE_BY_TYPE = {type_id: storage for storage, type_ids in _STORAGE.items() for type_id in type_ids}
 
@@ -48,6 +48,9 @@ class DuckDBEngine(Engine):
         self._worker = ThreadPoolExecutor(1)
         self._registered: list[str] = []
         self._connection = connection or duckdb.connect(":memory:", config=self._settings())
+        if self._is_ours:  # in a notebook or REPL, DuckDB would draw it on stdout
+            no_bar = apply(exp.EQ, exp.var("enable_progress_bar"), False)
+            self.run(exp.Set(expressions=[exp.SetItem(this=no_bar)]))
 
     def _settings(self) -> dict[str, str | int | float | list[str]]:
         settings: dict[str, str | int | float | list[str]] = {

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from sqltree.engines.shapes import Shapes
-from sqltree.sql.expressions import Expr, Type, call, case, column, literal, not_null, select
+from sqltree.sql.expressions import Expr, Type, call, column, literal, select
 from sqltree.sql.grouping import CELL, ITEM, VALUE, Grouping
 
 _MOST_COLUMNS_UNPACKED = 100
@@ -34,18 +34,7 @@ class PostgresShapes(Shapes):
         return _MOST_GROUPING_SETS if grouping.is_coded else 1_600
 
     def count_each(self, grouping: Grouping) -> exp.Query:
-        if not grouping.is_coded:
-            return super().count_each(grouping)
-        # In each set's groups the other codes are NULL, so the one that is not tells which set it is.
-        codes, keys = grouping.values, {name: column(name) for name in grouping.keys}
-        item = case((not_null(code), literal(index)) for index, code in enumerate(codes))
-        value = exp.Coalesce(this=codes[0], expressions=list(codes[1:]))
-        query = select(
-            {ITEM: item, VALUE: value} | keys | dict(grouping.measures),
-            grouping.source,
-            group_by=[*keys.values(), exp.GroupingSets(expressions=list(codes))],
-        )
-        return select([exp.Star()], query, where=not_null(column(ITEM)))
+        return self.count_by_sets(grouping) if grouping.is_coded else super().count_each(grouping)
 
     def stacked(self, grouping: Grouping) -> exp.Query:
         """Functions that return sets advance side by side in a SELECT list."""

@@ -7,7 +7,7 @@ import duckdb
 import pytest
 
 from tests.engines import warehouses
-from tests.engines.servers import PASSWORD, postgres_programs, postgres_server, spark_session
+from tests.engines.servers import PASSWORD, QUICK_JAVA, postgres_programs, postgres_server, spark_session
 
 
 def on(*names):
@@ -23,6 +23,10 @@ def require(is_present, what):
     if not is_present:
         absent = pytest.fail if os.environ.get("SQLTREE_REQUIRE_ENGINES") == "1" else pytest.skip
         absent(f"{what} is not installed")
+
+
+def require_spark():
+    require(find_spec("pyspark") and shutil.which("java"), "Java or pyspark")
 
 
 @pytest.fixture(params=on("duck", "postgres", "spark", "sqlite", "clickhouse"))
@@ -69,8 +73,9 @@ def postgres_reader(postgres, postgres_url):
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    require(find_spec("pyspark") and shutil.which("java"), "Java or pyspark")
-    with spark_session() as session:
+    require_spark()
+    # On tables this small, Java's optimising compiler takes more time than it saves.
+    with spark_session(**{"spark.driver.extraJavaOptions": QUICK_JAVA}) as session:
         yield warehouses.Spark(session, tmp_path_factory.mktemp("spark"))
 
 

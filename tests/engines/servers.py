@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 PASSWORD = "s3cret-pa55"
+QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
 
 
 def postgres_programs():
@@ -45,7 +46,7 @@ def postgres_server():
 
 
 @contextmanager
-def spark_session(master="local[2]"):
+def spark_session(**more_settings):
     from pyspark.sql import SparkSession
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
@@ -59,7 +60,7 @@ def spark_session(master="local[2]"):
             "spark.sql.session.timeZone": "Pacific/Auckland",
             "spark.sql.warehouse.dir": folder,
         }
-        session = SparkSession.builder.master(master).config(map=settings).getOrCreate()
+        session = SparkSession.builder.master("local[2]").config(map=settings | more_settings).getOrCreate()
         try:
             yield session
         finally:

@@ -65,6 +65,9 @@ class ClickHouseSpelling(Spelling):
     def in_utc(self, instant: Expr) -> Expr:
         return cast(instant, Type.TIMESTAMPNTZ)
 
+    def captured(self, text: Expr, pattern: str) -> Expr:
+        return call("extract", text, literal(pattern))
+
     def unix_date(self, day: Expr) -> Expr:
         return cast(day, Type.INT)
 

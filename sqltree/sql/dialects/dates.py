@@ -29,23 +29,25 @@ def format_parts(written: str) -> list[str]:
     return parts
 
 
-def iso_text(written: str, group: Callable[[str, int], Expr]) -> tuple[str, Expr]:
-    """A pattern for dates so written, in lower case, and their ISO text. `group` picks one of a pattern's groups."""
+def iso_text(written: str, captured: Callable[[str], Expr]) -> tuple[str, Expr]:
+    """A pattern for dates so written, in lower case, and their ISO text. `captured` gives a pattern's only group."""
     parts = format_parts(written)
-    pattern = "^" + "".join(map(_pattern, parts)) + "$"
-    letters = [part[1] for part in parts if len(part) == 2]
-    fields = {letter: group(pattern, number) for number, letter in enumerate(letters, 1)}
+
+    def pattern(wanted: str | None) -> str:
+        return "^" + "".join(f"({_pattern(part)})" if part == wanted else _pattern(part) for part in parts) + "$"
+
+    fields = {part[1]: captured(pattern(part)) for part in parts if len(part) == 2}
     for letter in fields.keys() & set("mdHIMS"):
         fields[letter] = call("LPAD", fields[letter], literal(2), literal("0"))
-    return pattern, assembled(fields)
+    return pattern(None), assembled(fields)
 
 
 def _pattern(part: str) -> str:
     if len(part) == 1:
         return " +" if part == " " else part.lower() if part.isalnum() or part in "/-:," else f"\\{part}"
     if part[1] in WORD_FIELDS:
-        return "([a-z]+)"
-    return f"([0-9]{{{'' if part[1] in 'Yy' else '1,'}{DIGIT_FIELDS[part[1]]}}})"
+        return "[a-z]+"
+    return f"[0-9]{{{'' if part[1] in 'Yy' else '1,'}{DIGIT_FIELDS[part[1]]}}}"
 
 
 def assembled(fields: Mapping[str, Expr]) -> Expr:

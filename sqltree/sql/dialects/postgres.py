@@ -90,6 +90,9 @@ class PostgresSpelling(Spelling):
     def in_utc(self, instant: Expr) -> Expr:
         return call("TIMEZONE", literal("UTC"), instant)
 
+    def captured(self, text: Expr, pattern: str) -> Expr:
+        return call("SUBSTRING", text, literal(pattern))
+
     def unix_date(self, day: Expr) -> Expr:
         return exp.Paren(this=apply(exp.Sub, day, cast(literal("1970-01-01"), Type.DATE)))
 

@@ -10,7 +10,6 @@ from sqltree.sql.expressions import Expr, Type, apply, call, cast, grouped, lite
 
 class RedshiftSpelling(Spelling):
     type_names: ClassVar = {Type.TIMESTAMPNTZ: "TIMESTAMP", Type.TEXT: "VARCHAR(MAX)"}
-    group_mark = "$"
 
     def text(self, value: str) -> Expr:
         def coded(run: str) -> Expr:
@@ -38,6 +37,9 @@ class RedshiftSpelling(Spelling):
 
     def in_utc(self, instant: Expr) -> Expr:
         return call("TIMEZONE", literal("UTC"), instant)
+
+    def captured(self, text: Expr, pattern: str) -> Expr:
+        return call("REGEXP_SUBSTR", text, literal(pattern), literal(1), literal(1), literal("e"))
 
     def unix_date(self, day: Expr) -> Expr:
         return call("DATEDIFF", exp.var("DAY"), cast(literal("1970-01-01"), Type.DATE), day)

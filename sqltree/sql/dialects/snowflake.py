@@ -31,6 +31,9 @@ class SnowflakeSpelling(Spelling):
     def in_utc(self, instant: Expr) -> Expr:
         return cast(call("CONVERT_TIMEZONE", literal("UTC"), instant), Type.TIMESTAMPNTZ)
 
+    def captured(self, text: Expr, pattern: str) -> Expr:
+        return call("REGEXP_SUBSTR", text, literal(pattern), literal(1), literal(1), literal("e"))
+
     def unix_date(self, day: Expr) -> Expr:
         return call("DATEDIFF", exp.var("DAY"), cast(literal("1970-01-01"), Type.DATE), day)
 

@@ -23,7 +23,6 @@ class SparkSpelling(Spelling):
     """Spark replaces ${...} before it parses a statement, inside quotes too."""
 
     type_names: ClassVar = {Type.TIMESTAMPNTZ: "TIMESTAMP_NTZ", Type.TIMESTAMPTZ: "TIMESTAMP_LTZ"}
-    group_mark = "$"
 
     def identifier(self, text: str) -> Expr | None:
         return call("IDENTIFIER", literal("`" + text.replace("`", "``") + "`")) if "${" in text else None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import reduce
+from functools import partial, reduce
 from typing import ClassVar
 
 from sqlglot import exp
@@ -30,8 +30,6 @@ class Spelling:
     """Each rule gives what to write in place of a node, or None to leave it. What it gives is spelled in turn."""
 
     type_names: ClassVar[Mapping[Type, str]] = {}
-    group_mark = "\\"
-    """What stands before a group's number in REGEXP_REPLACE."""
 
     def __init__(self, pretty: bool) -> None:
         self._pretty = pretty
@@ -124,14 +122,14 @@ class Spelling:
     def matches(self, text: Expr, pattern: str) -> Expr:
         return call("REGEXP_LIKE", text, literal(pattern))
 
+    def captured(self, text: Expr, pattern: str) -> Expr:
+        """The only group of a pattern that matches the whole text."""
+        return call("REGEXP_EXTRACT", text, literal(pattern), literal(1))
+
     def parse_time(self, text: Expr, written: str) -> Expr | None:
         """The engines' own parsers differ on two-digit years and one-digit days, and some fail on a misfit."""
         lower = exp.Lower(this=text)
-
-        def group(pattern: str, number: int) -> Expr:
-            return call("REGEXP_REPLACE", lower, literal(pattern), literal(f"{self.group_mark}{number}"))
-
-        pattern, iso = iso_text(written, group)
+        pattern, iso = iso_text(written, partial(self.captured, lower))
         return exp.TryCast(this=case([(self.matches(lower, pattern), iso)]), to=exp.DataType(this=Type.TIMESTAMPNTZ))
 
 

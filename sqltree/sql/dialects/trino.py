@@ -12,7 +12,6 @@ from sqltree.sql.expressions import Expr, Type, apply, call, cast, literal
 class TrinoSpelling(Spelling):
     # A bare TIMESTAMP keeps only milliseconds.
     type_names: ClassVar = {Type.TIMESTAMPNTZ: "TIMESTAMP(6)", Type.TIMESTAMPTZ: "TIMESTAMP(6) WITH TIME ZONE"}
-    group_mark = "$"
 
     def text(self, value: str) -> Expr:
         if not re.search(f"[{UNSEEN}]", value):

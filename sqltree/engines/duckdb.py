@@ -59,6 +59,8 @@ class DuckDBEngine(Engine):
             "python_enable_replacements": False,
             "temp_directory": str(self.folder / "spill"),
             "perfect_ht_threshold": 20,
+            # It takes quadratic time over thousands of CASE expressions.
+            "disabled_optimizers": "common_subexpressions",
             "TimeZone": "UTC",
         }
         if self.options.threads:

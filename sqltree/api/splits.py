@@ -1,20 +1,24 @@
 """Ranking candidate splits."""
 
+import dataclasses
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 from sqltree.analysis.avenir_config import Config
 from sqltree.analysis.splits import rank_splits
+from sqltree.analysis.threshold import Advice, advise
+from sqltree.data.dataset import Dataset
 from sqltree.data.names import names_of
 from sqltree.data.source import open_source
 from sqltree.data.understand import understand
 from sqltree.model.data_options import ColumnOptions, ReadOptions
 from sqltree.model.messages import progress
 from sqltree.model.option_spec import refuse_unknown
-from sqltree.model.question_options import SplitsOptions
+from sqltree.model.question_options import SplitsOptions, ThresholdOptions
 from sqltree.model.run_options import RunOptions
-from sqltree.report.splits import SplitsReport
+from sqltree.report.plots.files import check_plot
+from sqltree.report.splits import MOST_PLOTTED, SplitsReport
+from sqltree.scoring.output import PathLike
 
 
 def splits(
@@ -23,6 +27,8 @@ def splits(
     feature: str | Iterable[str] | None = None,
     *,
     db: object = None,
+    plot: PathLike | None = None,
+    replace: bool = False,
     **options: Any,
 ) -> SplitsReport:
     """Rank every candidate split of one feature, several, or all. The options are those of `sqltree splits`."""
@@ -31,10 +37,32 @@ def splits(
     options = config.beneath(options)
     asked, read, columns = SplitsOptions.of(options), ReadOptions.of(options), ColumnOptions.of(options)
     named = ColumnOptions.of({"features": feature}).features
+    check_plot(plot, replace, source)
     progress("reading the source")
     with open_source(source, db, read, RunOptions.of(options)) as opened:
         if not columns.hierarchy:
             names_of(opened).select(named, "--feature")
-        columns = replace(columns, features=(*named, *columns.features) or config.features(opened))
-        ranking = rank_splits(understand(opened, target, columns, read), asked)
-    return SplitsReport(**vars(ranking), avenir_delimiter=config.output_delimiter)
+        columns = dataclasses.replace(columns, features=(*named, *columns.features) or config.features(opened))
+        dataset = understand(opened, target, columns, read)
+        result = SplitsReport(**vars(rank_splits(dataset, asked)), avenir_delimiter=config.output_delimiter)
+        if plot is not None:
+            result = dataclasses.replace(result, advice=_advice(dataset, result, asked))
+    if plot is not None:
+        result.plot(plot, replace=replace)
+    return result
+
+
+def _advice(dataset: Dataset, result: SplitsReport, asked: SplitsOptions) -> dict[str, Advice]:
+    """A ranking has no interval for a cut, and cannot say whether to rely on it. The plot gives both."""
+    features, advice = {feature.name: feature for feature in dataset.features}, {}
+    for split in result.leaders[:MOST_PLOTTED]:
+        if split.cuts:
+            options = ThresholdOptions(
+                criterion=asked.criterion,
+                thresholds=asked.thresholds,
+                positive=result.positive,
+                max_segments=len(split.segments),
+                min_leaf=asked.min_leaf or ThresholdOptions.min_leaf,
+            )
+            advice[split.feature] = advise(dataclasses.replace(dataset, features=(features[split.feature],)), options)
+    return advice

@@ -1,6 +1,6 @@
 """Advising on a cut-off."""
 
-from dataclasses import replace
+import dataclasses
 from typing import Any
 
 from sqltree.analysis.threshold import advise
@@ -13,11 +13,20 @@ from sqltree.model.messages import progress
 from sqltree.model.option_spec import as_text, flag, refuse_unknown
 from sqltree.model.question_options import ThresholdOptions
 from sqltree.model.run_options import RunOptions
+from sqltree.report.plots.files import check_plot
 from sqltree.report.threshold import ThresholdReport
+from sqltree.scoring.output import PathLike
 
 
 def threshold(
-    source: object, target: str | None = None, feature: str | None = None, *, db: object = None, **options: Any
+    source: object,
+    target: str | None = None,
+    feature: str | None = None,
+    *,
+    db: object = None,
+    plot: PathLike | None = None,
+    replace: bool = False,
+    **options: Any,
 ) -> ThresholdReport:
     """Advise where to cut a number or a date, if anywhere. The options are those of `sqltree threshold`."""
     refuse_unknown(options, ThresholdOptions, ReadOptions, ColumnOptions, RunOptions)
@@ -27,7 +36,11 @@ def threshold(
     for name in ("features", "exclude", "categorical", "hierarchy"):
         if getattr(columns, name):
             raise OptionError(f"A threshold is of the one --feature, so {flag(name)} has no part in it. Leave it out.")
+    check_plot(plot, replace, source)
     progress("reading the source")
     with open_source(source, db, read, RunOptions.of(options)) as opened:
-        columns = replace(columns, features=(find_column(opened, as_text(feature), "--feature"),))
-        return ThresholdReport(**vars(advise(understand(opened, target, columns, read), asked)))
+        columns = dataclasses.replace(columns, features=(find_column(opened, as_text(feature), "--feature"),))
+        result = ThresholdReport(**vars(advise(understand(opened, target, columns, read), asked)))
+    if plot is not None:
+        result.plot(plot, replace=replace)
+    return result

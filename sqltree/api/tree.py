@@ -12,7 +12,7 @@ from sqltree.model.limits import MAX_DEPTH
 from sqltree.model.option_spec import refuse_unknown
 from sqltree.model.run_options import RunOptions
 from sqltree.model.tree import Model
-from sqltree.report.formats import OWN_OUTPUT, format_for, shown
+from sqltree.report import formats
 from sqltree.scoring.output import write_file
 from sqltree.store.layout import NODE_CLASSES, NODES
 from sqltree.store.location import open_store
@@ -57,14 +57,27 @@ class Tree:
         out: str | Path | None = None,
         replace: bool = False,
     ) -> str:
-        """The tree in one of the formats of `sqltree show`, written to `out` as well if that is given."""
+        """The tree in one of the formats of `sqltree show`, written to `out` as well if that is given.
+
+        For PNG and PDF, which are not text, it returns an empty string.
+        """
         if depth is not None and (all or depth < 0):
             raise OptionError("--depth takes a number from 0 up, and cannot stand beside --all.")
-        depth = MAX_DEPTH + 1 if all or (out is not None and depth is None) else depth
-        text = shown(self.model, self.name, self.version, format_for(format, out), node, member, depth)
+        format = formats.format_for(format, out)
+        start = formats.chosen_start(self.model, format, node, member)
+        # A file of text has room for every node, and a figure has not.
+        if all or (out is not None and depth is None and format not in formats.FIGURES):
+            depth = MAX_DEPTH + 1
+        if format in formats.FIGURES:
+            shown = formats.as_figure(self.model, format, start, depth)
+        elif format == "html":
+            shown = formats.as_page(self.model, self.name, self.version)
+        else:
+            shown = formats.as_text(self.model, format, start, depth)
         if out is not None:
-            write_file(out, f"{text}\n".encode(), replace=replace, form=OWN_OUTPUT)
-        return text
+            content = shown if isinstance(shown, bytes) else f"{shown}\n".encode()
+            write_file(out, content, replace=replace, form=formats.OWN_OUTPUT)
+        return shown if isinstance(shown, str) else ""
 
     def predict(self, source: object, **options: Any) -> Any:
         """As `sqltree.predict`."""
@@ -100,6 +113,9 @@ class Tree:
 
     def __repr__(self) -> str:
         return self.show()
+
+    def _repr_svg_(self) -> str:
+        return self.show("svg")
 
 
 def load(

@@ -10,8 +10,13 @@ from sqltree.report import listings
 from sqltree.report.outline import outline
 from sqltree.report.tabular import render_json
 
-FORMATS = ("text", "c45", "table", "csv", "rules", "importance", "json", "html")
-_BY_SUFFIX = {".txt": "text", ".csv": "csv", ".json": "json", ".html": "html", ".htm": "html"}
+Start = tuple[Member, Node] | None
+"""The node that --node and --member name; None for the whole model."""
+
+PAINTED = ("png", "pdf")
+FIGURES = ("svg", "dot", *PAINTED)
+FORMATS = ("text", "c45", "table", "csv", "rules", "importance", "json", "html", *FIGURES)
+_BY_SUFFIX = {".txt": "text", **{f".{format}": format for format in ("csv", "json", "html", *FIGURES)}}
 OWN_OUTPUT = re.compile(
     rb"Made by sqltree|\nnode +rule +rows |\n  THEN .* \(node \d|parent_id[, ]+rule[, ]+depth[, ]+real_depth"
     rb'|"runners_up": \[|^feature +importance +splits|\ANode \d+.*\n.* of all\), depth |: .* \(\d+/\d+\)\n\Z'
@@ -23,36 +28,26 @@ def format_for(format: str | None, out: str | Path | None) -> str:
     """The format that was asked for, or else the one that the file's name implies."""
     if format is not None and format not in FORMATS:
         raise OptionError(f"--format cannot be {format!r}. {suggest(format, FORMATS)}")
-    if format is not None or out is None:
+    if out is None:
+        if format in PAINTED:
+            raise OptionError(f"--format {format} is not text. Name a file for it, as in --out tree.{format}.")
         return format or "text"
-    if Path(out).suffix.lower() not in _BY_SUFFIX:
+    implied = _BY_SUFFIX.get(Path(out).suffix.lower())
+    if format is not None and implied in FIGURES and format != implied:
+        raise OptionError(f"--out {str(out)!r} implies {implied}, and --format is {format}. Change one of them.")
+    if (chosen := format or implied) is None:
         raise OptionError(f"--out {str(out)!r} does not imply a format. Give --format, or use {', '.join(_BY_SUFFIX)}.")
-    return _BY_SUFFIX[Path(out).suffix.lower()]
+    return chosen
 
 
-def shown(
-    model: Model,
-    name: str | None,
-    version: int | None,
-    format: str,
-    node_id: int | None,
-    member_class: str | None,
-    depth: int | None,
-) -> str:
-    if node_id is not None or member_class is not None:
-        member, node = _chosen_node(model, node_id or 0, member_class)
-        if format not in ("text", "json"):
-            raise OptionError(f"--node and --member work with --format text or json, not {format}.")
+def as_text(model: Model, format: str, start: Start, depth: int | None) -> str:
+    if start is not None:
         if format == "json":
-            return render_json(listings.node_record(model, member, node))
-        return listings.node_details(model, member, node, depth)
+            return render_json(listings.node_record(model, *start))
+        return listings.node_details(model, *start, depth)
     match format:
         case "text":
             return outline(model, depth)
-        case "html":
-            from sqltree.report.page import page
-
-            return page(model, name, version)
         case "table" | "csv":
             return listings.node_table(model, format)
     return {"c45": listings.c45, "rules": listings.rules, "importance": listings.importance, "json": listings.as_json}[
@@ -60,7 +55,33 @@ def shown(
     ](model)
 
 
-def _chosen_node(model: Model, node_id: int, member_class: str | None) -> tuple[Member, Node]:
+def as_page(model: Model, name: str | None, version: int | None) -> str:
+    from sqltree.report.page import page
+
+    return page(model, name, version)
+
+
+def as_figure(model: Model, format: str, start: Start, depth: int | None) -> str | bytes:
+    # Imported here, so that growing a tree does not pay for drawing one.
+    from sqltree.report.figure import captions, dot, sheet, svg, view
+    from sqltree.report.plots.files import need_matplotlib
+
+    views = view.views_of(model, start, depth)
+    if format == "dot":
+        return dot.dot(views)
+    if format == "svg":
+        return svg.svg(sheet.sheet(views), captions.title(views))
+    need_matplotlib(f"A {format.upper()} figure", " SVG and DOT need nothing more.")
+    from sqltree.report.figure.painted import painted
+
+    return painted(sheet.sheet(views), captions.title(views), format)
+
+
+def chosen_start(model: Model, format: str, node_id: int | None, member_class: str | None) -> Start:
+    if node_id is None and member_class is None:
+        return None
+    if format not in ("text", "json", *FIGURES):
+        raise OptionError(f"--node and --member work with --format text or json, or a figure, not {format}.")
     if model.is_one_vs_rest and member_class is None:
         raise OptionError(
             f"This model has a tree for each class. Say which with --member, such as {model.classes[0]!r}."
@@ -69,6 +90,7 @@ def _chosen_node(model: Model, node_id: int, member_class: str | None) -> tuple[
         raise OptionError("--member picks one class's tree, and this model has a single tree. Leave it out.")
     index = 0 if member_class is None else model.classes.index(class_named(member_class, model.classes, "--member"))
     member = model.members[index]
+    node_id = node_id or 0
     if node_id not in member.by_id:
         raise OptionError(f"There is no node {node_id}. `sqltree show --format table` lists the ids.")
     return member, member.by_id[node_id]

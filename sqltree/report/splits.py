@@ -1,27 +1,43 @@
 """A ranking of splits as text, as flat rows, as JSON, and as avenir writes it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from sqltree.analysis.curves import Segment
 from sqltree.analysis.splits import Candidate, Ranking
+from sqltree.analysis.threshold import Advice
 from sqltree.model.branches import BranchKind, bound_text
 from sqltree.model.messages import counted, printable
+from sqltree.report.plots.files import Plottable
 from sqltree.report.result import Result, prose
 from sqltree.report.segments import curve_data, segment_data
 from sqltree.report.tabular import render_rows
 from sqltree.report.wording import percent
 from sqltree.splitting.criteria import higher_is_better
 
+if TYPE_CHECKING:
+    from sqltree.report.plots.canvas import Plot
+
+MOST_PLOTTED = 6
 _MOST_LEVELS = 8
 
 
 @dataclass(frozen=True, repr=False)
-class SplitsReport(Result, Ranking):
+class SplitsReport(Result, Plottable, Ranking):
     avenir_delimiter: str = ","
+    advice: Mapping[str, Advice] = field(default_factory=dict)
+    """What `threshold` says of the plotted features, if the plot was asked for with the ranking."""
+
+    @property
+    def leaders(self) -> list[Candidate]:
+        """Each feature's best split, best first."""
+        leaders: dict[str, Candidate] = {}
+        for split in self.splits:
+            leaders.setdefault(split.feature, split)
+        return list(leaders.values())
 
     @property
     def table(self) -> pa.Table:
@@ -40,6 +56,11 @@ class SplitsReport(Result, Ranking):
             if len(split.segments) > 1
         )
         return "\n".join(map(self.avenir_delimiter.join, lines))
+
+    def _plot(self) -> "Plot":
+        from sqltree.report.plots.along import splits_plot
+
+        return splits_plot(self)
 
     def _record(self) -> dict[str, Any]:
         return _data(self)

@@ -1,19 +1,28 @@
 """Advice on a threshold in words and as JSON."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqltree.analysis.curves import Segment
 from sqltree.analysis.threshold import Advice, Screen, Verdict
 from sqltree.model.branches import bound_text
 from sqltree.model.messages import counted
+from sqltree.report.plots.files import Plottable
 from sqltree.report.result import Result, prose
 from sqltree.report.segments import curve_data, segment_data
 from sqltree.report.tabular import render_rows
 from sqltree.report.wording import percent
 
+if TYPE_CHECKING:
+    from sqltree.report.plots.canvas import Plot
 
-class ThresholdReport(Result, Advice):
+
+class ThresholdReport(Result, Plottable, Advice):
+    def _plot(self) -> "Plot":
+        from sqltree.report.plots.along import threshold_plot
+
+        return threshold_plot(self)
+
     def _record(self) -> dict[str, Any]:
         return _data(self)
 

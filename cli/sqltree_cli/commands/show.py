@@ -7,13 +7,30 @@ from sqltree_cli.options import db_option, example, format_option, options_of, t
 from sqltree_cli.terminal import print_result
 
 
-@click.command("show", epilog=example("sqltree show --format rules", "sqltree show --name died --node 3"))
-@format_option("text", "c45", "table", "csv", "rules", "importance", "json", "html")
-@click.option("--node", type=int, metavar="ID", help="One node: its counts, its runner-up splits, and why it stopped.")
+@click.command(
+    "show",
+    epilog=example(
+        "sqltree show --format rules",
+        "sqltree show --name died --node 3",
+        "sqltree show --out tree.svg",
+        "sqltree show --out report.html",
+    ),
+)
+@format_option("text", "c45", "table", "csv", "rules", "importance", "json", "html", "svg", "dot", "png", "pdf")
+@click.option(
+    "--node",
+    type=int,
+    metavar="ID",
+    help="One node: its counts, its runner-up splits, and why it stopped. A figure starts there.",
+)
 @click.option("--member", metavar="CLASS", help="Which class's tree, in a one-vs-rest model.")
 @click.option("--depth", type=int, metavar="N", help="Show only this many levels.")
 @click.option("--all", is_flag=True, help="Show every node, however many.")
-@click.option("--out", metavar="FILE", help="Write to a file, in the format that its name implies.")
+@click.option(
+    "--out",
+    metavar="FILE",
+    help="Write to a file, in the format that its name implies, such as .svg, .png, .pdf or .html.",
+)
 @click.option("--replace", is_flag=True, help="Let --out replace a file that sqltree did not write.")
 @db_option
 @tree_options

@@ -4,6 +4,7 @@ import click
 
 import sqltree
 from sqltree_cli.options import db_option, example, format_option, options_of, source_argument
+from sqltree_cli.plot_options import plot_options
 from sqltree_cli.terminal import print_result
 
 
@@ -18,6 +19,7 @@ from sqltree_cli.terminal import print_result
 @click.option("--target", metavar="COL", help="The column to predict. Required, unless --schema names it.")
 @click.option("--feature", metavar="COL", multiple=True, help="A column to split; repeat for more. Default: all.")
 @format_option("table", "csv", "json", "avenir")
+@plot_options("the risk and the criterion along the feature")
 @db_option
 @options_of(sqltree.SplitsOptions, sqltree.ColumnOptions, sqltree.ReadOptions, sqltree.RunOptions)
 def command(source: str, format: str | None, **options: Any) -> None:

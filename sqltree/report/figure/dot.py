@@ -1,0 +1,51 @@
+"""A figure's nodes, rules and colours in Graphviz's language, for those who would restyle it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from sqltree.report.figure import captions
+from sqltree.report.figure.cards import card_lines
+from sqltree.report.figure.layout import BRANCH, MISSING, fits_top_down, thickness
+from sqltree.report.figure.lettering import FONTS, drawable, rule_lines, shortened, wrapped
+from sqltree.report.figure.marks import Scale, class_colours
+from sqltree.report.figure.view import View, is_missing
+from sqltree.scoring.output import SIGNATURE
+
+
+def dot(views: Sequence[View]) -> str:
+    scale, view = Scale.of(views), views[0]
+    notes = [captions.title(views), *captions.subtitles(views), captions.explanation(views)]
+    if not view.with_risk and class_colours(len(view.member.classes)):
+        notes.append(f"Rows by class: {' / '.join(shortened(label, 300) for label in view.member.classes)}.")
+    direction = "TB" if len(views) == 1 and fits_top_down(view, scale) else "LR"
+    font = f'fontname="{FONTS[0]}", fontsize=11'
+    heading = _label(line for note in notes for line in wrapped(note, 600))
+    lines = [
+        f"graph [rankdir={direction}, ordering=out, ranksep=0.3, nodesep=0.15, {font}, labelloc=t, label={heading}];",
+        f'node [shape=box, color="{BRANCH}", {font}];',
+        f'edge [arrowhead=none, color="{BRANCH}", {font}];',
+    ]
+    if len(views) == 1:
+        lines += _statements(view, scale, "n")
+    else:
+        for index, view in enumerate(views):
+            inner = [f"label={_label([captions.tree_title(view)])};", *_statements(view, scale, f"t{index}n")]
+            lines += [f"subgraph cluster_{index} {{", *(f"  {line}" for line in inner), "}"]
+    return "\n".join(["digraph tree {", f"  // {SIGNATURE}", *(f"  {line}" for line in lines), "}"])
+
+
+def _statements(view: View, scale: Scale, prefix: str) -> Iterator[str]:
+    for node in view.nodes:
+        head, lines = card_lines(view, node)
+        label, style = _label([f"#{node.node_id}", *head, *lines]), "filled" if node.is_leaf else "filled,rounded"
+        yield f'{prefix}{node.node_id} [label={label}, style="{style}", fillcolor="{scale.fill(view, node)}"];'
+        if node.branch is not None and node is not view.top:
+            look = f', style=dashed, color="{MISSING}", fontcolor="{MISSING}"' if is_missing(node) else ""
+            rule = _label(f" {line} " for line in rule_lines(node.branch, 190))
+            edge = f"{prefix}{node.parent_id} -> {prefix}{node.node_id}"
+            yield f"{edge} [label={rule}, penwidth={thickness(view, node):.1f}{look}];"
+
+
+def _label(lines: Iterable[str]) -> str:
+    """Graphviz reads both backslash escapes and HTML entities in a label."""
+    escaped = (drawable(line).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines)
+    return '"' + "\\n".join(escaped) + '"'

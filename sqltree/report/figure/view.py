@@ -1,0 +1,125 @@
+"""Which nodes of a tree a figure draws, and what it says of each."""
+
+import heapq
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqltree.analysis.curves import weighted_interval
+from sqltree.model.branches import BranchKind
+from sqltree.model.messages import counted
+from sqltree.model.tree import Member, Model, Node
+from sqltree.report.wording import leads_with_risk, percent
+
+WHOLE_LEAVES, WHOLE_DEPTH = 80, 12
+"""A tree within these is drawn whole."""
+TOP_LEAVES, TOP_DEPTH = 40, 6
+"""Of a larger one, only as much as reads well on a page."""
+MOST_TREES = 24
+_LEAST_LEAVES = 12
+
+
+@dataclass(frozen=True)
+class View:
+    """The drawn part of one tree."""
+
+    model: Model
+    member: Member
+    top: Node
+    children: Mapping[int, list[Node]]
+    """Of the nodes that are drawn open."""
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """In reading order."""
+        nodes, pending = [], [self.top]
+        while pending:
+            nodes.append(pending.pop())
+            pending.extend(reversed(self.below(nodes[-1])))
+        return nodes
+
+    @property
+    def ends(self) -> list[Node]:
+        return [node for node in self.nodes if not self.below(node)]
+
+    @property
+    def with_risk(self) -> bool:
+        return leads_with_risk(self.model, self.member)
+
+    @cached_property
+    def is_smoothed(self) -> bool:
+        """Whether some probability is not the plain share."""
+        return any(abs(self.probability(node) - self.share(node)) > 1e-9 for node in self.member.nodes)
+
+    def below(self, node: Node) -> list[Node]:
+        return self.children.get(node.node_id, [])
+
+    def size_under(self, node: Node) -> int:
+        """How many nodes the whole tree has under this one."""
+        return sum(1 for _ in self.member.walk(node)) - 1
+
+    def subject(self, node: Node) -> int:
+        """The class that a node's figures are of: the outcome, or else the class that it calls."""
+        return self.member.classes.index(self.member.positive if self.with_risk else node.prediction)
+
+    def probability(self, node: Node) -> float:
+        return node.probabilities[self.subject(node)]
+
+    def share(self, node: Node) -> float:
+        return node.weights[self.subject(node)] / node.weight
+
+    def interval(self, node: Node) -> tuple[float, float]:
+        """Of the share. A node keeps no squared weights, so rows of one class are taken to weigh alike."""
+        own = self.subject(node)
+        squares = [weight**2 / rows if rows else 0 for weight, rows in zip(node.weights, node.rows, strict=True)]
+        weight, square = node.weights[own], squares[own]
+        return weighted_interval(weight, square, node.weight - weight, sum(squares) - square)
+
+    def tally(self, node: Node) -> str:
+        return f"{node.rows[self.subject(node)]:,} of {node.row_count:,}"
+
+    def span(self, node: Node) -> str:
+        low, high = (percent(round(end, 12)) for end in self.interval(node))
+        return f"{low.removesuffix('%')}\N{EN DASH}{high}"
+
+    def observed(self, node: Node) -> str:
+        return f"{percent(self.share(node))} ({self.span(node).removesuffix('%')})"
+
+    def folded(self, node: Node) -> str:
+        """Empty unless the node has branches and none is drawn."""
+        return "" if node.is_leaf or self.below(node) else f"+{counted(self.size_under(node), 'node')}"
+
+
+def is_missing(node: Node) -> bool:
+    return node.branch is not None and node.branch.kind is BranchKind.MISSING
+
+
+def views_of(model: Model, start: tuple[Member, Node] | None, depth: int | None) -> list[View]:
+    """Everything down to `depth`, or without one as much as a page can hold."""
+    starts = [start] if start else [(member, member.root) for member in model.members]
+    if depth is not None:
+        return [_opened(model, *one, depth, math.inf) for one in starts]
+    starts = starts[:MOST_TREES]
+    whole = [_opened(model, *one, WHOLE_DEPTH, max(_LEAST_LEAVES, WHOLE_LEAVES // len(starts))) for one in starts]
+    most_leaves = max(_LEAST_LEAVES, min(TOP_LEAVES, WHOLE_LEAVES // len(starts)))
+    return [
+        view if len(view.nodes) > view.size_under(view.top) else _opened(model, *one, TOP_DEPTH, most_leaves)
+        for view, one in zip(whole, starts, strict=True)
+    ]
+
+
+def _opened(model: Model, member: Member, top: Node, depth: int, most_leaves: float) -> View:
+    """The nodes with the most rows open first."""
+    children, leaves, pending = {}, 1, [(0, top.node_id)]
+    while pending:
+        node = member.by_id[heapq.heappop(pending)[1]]
+        below = member.children[node.node_id]
+        if node is top and len(below) > most_leaves:
+            largest = heapq.nlargest(int(most_leaves), below, key=lambda child: child.row_count)
+            below = sorted(largest, key=lambda child: child.node_id)
+        if below and node.depth - top.depth < depth and leaves + len(below) - 1 <= most_leaves:
+            children[node.node_id], leaves = below, leaves + len(below) - 1
+            for child in below:
+                heapq.heappush(pending, (-child.row_count, child.node_id))
+    return View(model, member, top, children)

@@ -1,0 +1,1 @@
+"""Plots of results. Only `files` can be imported without matplotlib."""

@@ -1,0 +1,209 @@
+"""The risk and the criterion along a feature, for `threshold` and `splits`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from statistics import median
+
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+from sqltree.analysis.curves import Curve, Segment
+from sqltree.analysis.splits import Candidate, Ranking
+from sqltree.analysis.threshold import Advice
+from sqltree.model.branches import Bound, bound_text
+from sqltree.model.messages import counted
+from sqltree.report.plots.canvas import BLUE, GREY, ORANGE, Plot, in_percent, label, shared_legend
+from sqltree.report.splits import MOST_PLOTTED, SplitsReport
+from sqltree.splitting.criteria import higher_is_better
+
+_MOST_SEGMENTS = 10
+_SKEW = 15
+"""A feature gets a log scale if its highest cut is this many times its middle one."""
+
+
+@dataclass(frozen=True)
+class _Panel:
+    """One feature, split into `segments`."""
+
+    curve: Curve
+    segments: Sequence[Segment]
+    missing: Segment
+    intervals: Sequence[tuple[Bound, Bound]]
+    criterion: str
+    risk_title: str
+
+
+def threshold_plot(advice: Advice) -> Plot:
+    intervals = [cut.interval for cut in advice.cut_points]
+    panel = _Panel(advice.curve, advice.segments, advice.missing, intervals, advice.criterion, _risk_title(advice))
+
+    def draw(figure: Figure) -> None:
+        _along(figure, panel, label(_verdict(advice), 440, lines=3))
+        shared_legend(figure, columns=3)
+
+    title = f"Risk of {advice.target} = {advice.positive} along {advice.feature}"
+    return Plot(title, (7, 5.4), advice.target + advice.positive + advice.feature, draw)
+
+
+def splits_plot(ranking: SplitsReport) -> Plot:
+    """The best split of each of the best features."""
+    leaders, curves = ranking.leaders, {curve.feature: curve for curve in ranking.curves}
+    shown = leaders[:MOST_PLOTTED]
+    columns = 2 if len(shown) == 4 else min(3, max(1, len(shown)))
+    rows = math.ceil(len(shown) / columns)
+
+    def draw(figure: Figure) -> None:
+        if not shown:
+            figure.text(0.5, 0.4, "No candidate split.", ha="center")
+            return
+        for part, split in zip(figure.subfigures(rows, columns, squeeze=False).flat, shown, strict=False):
+            heading = label(f"{split.feature}: {ranking.criterion} {split.statistic:.4g}", 280)
+            if not split.cuts:
+                _levels(part, split, heading, _risk_title(ranking))
+                continue
+            own = ranking.advice.get(split.feature)
+            remarks = [f"Best at {', '.join(map(bound_text, split.cuts))}", *([_verdict(own)] if own else [])]
+            intervals = [cut.interval for cut in own.cut_points] if own else []
+            panel = _Panel(
+                curves[split.feature], split.segments, split.missing, intervals, ranking.criterion, _risk_title(ranking)
+            )
+            _along(part, panel, "\n".join([heading, *(label(remark, 280) for remark in remarks)]))
+        shared_legend(figure, columns=3 if columns == 1 else 5)
+
+    some = f", the top {len(shown)} of {len(leaders):,} features" if len(shown) < len(leaders) else ""
+    text = "".join(segment.branch.rule(50) for split in shown for segment in split.segments)
+    size = (max(7, 4.7 * columns), 1 + 4.4 * rows)
+    return Plot(f"Best splits for {ranking.target}{some}", size, text + ranking.target + ranking.positive, draw)
+
+
+def _risk_title(result: Advice | Ranking) -> str:
+    return label(f"{'weighted ' * result.is_weighted}risk of {result.positive}", 170)
+
+
+def _verdict(advice: Advice) -> str:
+    cuts = (
+        f"at {bound_text(cut.value)} (95% interval {' to '.join(map(bound_text, cut.interval))})"
+        for cut in advice.cut_points
+    )
+    return f"Advice: cut {' and '.join(cuts)}" if advice.cuts else f"No reliable threshold: {advice.verdict}"
+
+
+def _place(bound: Bound) -> float:
+    return float(dates.date2num(bound) if isinstance(bound, date) else bound)  # type: ignore[no-untyped-call]
+
+
+def _along(part: Figure | SubFigure, panel: _Panel, heading: str) -> None:
+    has_missing = bool(panel.missing.row_count)
+    grid = part.add_gridspec(2, 1 + has_missing, height_ratios=(3, 2), width_ratios=(12, 1)[: 1 + has_missing])
+    risk = part.add_subplot(grid[0, 0], ylabel=panel.risk_title)
+    better = "higher" if higher_is_better(panel.criterion) else "lower"
+    score = part.add_subplot(grid[1, 0], sharex=risk, ylabel=f"{panel.criterion} of one cut\n({better} is better)")
+    risk.set_title(heading)
+    risk.tick_params(labelbottom=False)
+    _risks(risk, panel, *_feature_axis(score, panel))
+    points = panel.curve.points
+    score.plot(
+        [_place(point.cut) for point in points],
+        [point.statistic for point in points],
+        color=BLUE,
+        marker="." if len(points) < 40 else "",
+    )
+    for axes in (risk, score):
+        for low, high in panel.intervals:
+            axes.axvspan(
+                _place(low), _place(high), color=ORANGE, alpha=0.2, lw=0, label="95% interval of the advised cut"
+            )
+        for segment in panel.segments[:-1]:
+            assert segment.branch.upper is not None
+            axes.axvline(_place(segment.branch.upper), color=ORANGE, linestyle="--", label="cut")
+    if has_missing:
+        beside = part.add_subplot(grid[0, 1], sharey=risk, xticks=[0], xticklabels=["missing"])
+        beside.errorbar(0, panel.missing.risk or 0, _reach(panel.missing), fmt="D", color=BLUE, markersize=4)
+        beside.tick_params(labelleft=False)
+    risk.yaxis.set_major_formatter(in_percent)
+    top = min(1.0, risk.get_ylim()[1])
+    risk.set_ylim(-0.02 * top, 1.02 * top)
+
+
+def _feature_axis(axes: Axes, panel: _Panel) -> tuple[float, float]:
+    """Set the scale, and give the ends of the axis. Only cuts are known, not the lowest and highest values."""
+    cuts = [point.cut for point in panel.curve.points]
+    bounds = [
+        *cuts,
+        *(segment.branch.upper for segment in panel.segments),
+        *(end for ends in panel.intervals for end in ends),
+    ]
+    places = [_place(bound) for bound in bounds if bound is not None and math.isfinite(_place(bound))] or [0.0]
+    low, high, name = min(places), max(places), label(panel.curve.feature, 280)
+    pad = (high - low) * 0.06 or max(0.5, abs(low) * 1e-9)
+    ends = low - pad, high + pad
+    if cuts and isinstance(cuts[0], date):
+        axes.xaxis_date()
+        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(axes.xaxis.get_major_locator()))  # type: ignore[no-untyped-call]
+        ends = max(ends[0], _place(date.min)), min(ends[1], _place(date.max))
+    elif cuts and low > 0 and high > _SKEW * _place(cuts[len(cuts) // 2]):
+        axes.set_xscale("log")
+        axes.xaxis.set(major_formatter=FuncFormatter(lambda value, _: f"{value:,.8g}"), minor_formatter=NullFormatter())
+        ends, name = (low / 1.3, high * 1.3), f"{name} (log scale)"
+    elif not cuts:
+        axes.set(xticks=[], yticks=[])
+    axes.set(xlim=ends, xlabel=name)
+    return ends
+
+
+def _reach(segment: Segment) -> list[list[float]]:
+    risk, (low, high) = segment.risk or 0, segment.interval or (0, 0)
+    return [[max(0, risk - low)], [max(0, high - risk)]]
+
+
+def _risks(axes: Axes, panel: _Panel, start: float, stop: float) -> None:
+    def extent(segment: Segment) -> tuple[float, float]:
+        lower, upper = segment.branch.lower, segment.branch.upper
+        return start if lower is None else max(start, _place(lower)), stop if upper is None else min(
+            stop, _place(upper)
+        )
+
+    cuts = [_place(point.cut) for point in panel.curve.points]
+    for band in panel.curve.bands:
+        if band.risk is not None:
+            left, right = extent(band)
+            middle = median([cut for cut in cuts if left < cut < right] or [left, right])
+            name = "risk in a narrow range, with 95% interval"
+            axes.errorbar(middle, band.risk, _reach(band), fmt="o", color=GREY, markersize=3, lw=0.7, label=name)
+    for segment in panel.segments:
+        if segment.risk is not None and segment.interval is not None:
+            axes.plot(
+                extent(segment),
+                [segment.risk] * 2,
+                color=BLUE,
+                lw=2,
+                zorder=3,
+                solid_capstyle="butt",
+                label="risk in a segment",
+            )
+            axes.fill_between(
+                extent(segment), *segment.interval, color=BLUE, alpha=0.18, lw=0, label="its 95% interval"
+            )
+
+
+def _levels(part: SubFigure, split: Candidate, heading: str, risk_title: str) -> None:
+    segments = [segment for segment in (*split.segments, split.missing) if segment.row_count]
+    largest = sorted(segments, key=lambda segment: -segment.row_count)[:_MOST_SEGMENTS]
+    shown = [segment for segment in segments if segment in largest]
+    axes = part.add_subplot(xlabel=f"{risk_title}, with 95% interval")
+    axes.set_title(heading + (f"\nThe largest {len(shown)} of {len(segments):,} segments" if shown != segments else ""))
+    for place, segment in enumerate(shown):
+        fill, hatch = ("white", "///") if segment is split.missing else ("#c5d8ea", None)
+        axes.barh(
+            place, segment.risk or 0, 0.5, xerr=_reach(segment), edgecolor=BLUE, ecolor="black", color=fill, hatch=hatch
+        )
+    lines = max(1, _MOST_SEGMENTS // len(shown) - 1)
+    tests = [f"{label(one.branch.test(6), 110, lines)}\n({counted(one.row_count, 'row')})" for one in shown]
+    axes.set_yticks(range(len(shown)), tests, fontsize=8)
+    axes.set(ylim=(len(shown) - 0.5, -0.5), xlim=(0, None))
+    axes.xaxis.set_major_formatter(in_percent)
+    axes.locator_params(axis="x", nbins=5)

@@ -1,0 +1,116 @@
+"""What the page's scripts are told. Users' text is always a value and never a key, as `__proto__` could not be one."""
+
+from collections import Counter
+from typing import Any
+
+from sqltree.model.errors import OptionError
+from sqltree.model.intervals import wilson_interval
+from sqltree.model.messages import printable
+from sqltree.model.run_options import DIALECTS
+from sqltree.model.tree import Member, Model, Node
+from sqltree.report.page.form import branch_test, form
+from sqltree.report.page.missingness import contrasts
+from sqltree.report.wording import conditions, leads_with_risk, why_stopped
+from sqltree.scoring.columns import scoring_of
+from sqltree.scoring.exported import as_select
+from sqltree.sql.expressions import column, table
+from sqltree.sql.values import feature_value
+
+Record = dict[str, Any]
+
+_MOST_LEVELS = 8
+_LONGEST_SQL_IN_EVERY_DIALECT = 50_000
+
+
+def contents(model: Model) -> Record:
+    splits = Counter(node.split_feature for member in model.members for node in member.nodes)
+    return {
+        "classes": [printable(label) for label in model.classes],
+        "criterion": model.options.criterion,
+        "withRisk": leads_with_risk(model, model.members[0]),
+        "isSmoothed": model.options.smoothing != 0,
+        "trees": [_tree(model, member) for member in model.members],
+        "importance": [
+            {
+                "feature": printable(name),
+                "share": share,
+                "splits": splits[name],
+                "missing": model.missing_rows[name] / model.rows_used,
+            }
+            for name, share in model.importance.items()
+        ],
+        "contrasts": [
+            {
+                "tree": contrast.tree,
+                "node": str(contrast.node.node_id),
+                "label": printable(contrast.label),
+                "missing": _share(*contrast.missing),
+                "present": _share(*contrast.present),
+                "differs": contrast.differs,
+            }
+            for contrast in contrasts(model)
+        ],
+        "form": form(model),
+        "sql": _sql(model),
+    }
+
+
+def _tree(model: Model, member: Member) -> Record:
+    return {
+        "classes": [printable(label) for label in member.classes],
+        "positive": member.classes.index(member.positive),
+        "nodes": [_node(model, member, node) for node in member.nodes],
+    }
+
+
+def _node(model: Model, member: Member, node: Node) -> Record:
+    featured = member.classes.index(member.positive if leads_with_risk(model, member) else node.prediction)
+    record: Record = {
+        # Fixed ids can pass 2^53.
+        "id": str(node.node_id),
+        "rule": printable(node.branch.rule(_MOST_LEVELS)) if node.branch else "All rows",
+        "counts": node.rows,
+        "probabilities": node.probabilities,
+        "call": member.classes.index(node.prediction),
+        "featured": featured,
+        "observed": _share(node.weights[featured] / node.weight if node.weight else 0.0, node.row_count),
+        "rivals": [[printable(rival.rule), *_rounded(rival.gain, rival.statistic)] for rival in node.runners_up],
+    }
+    if node.branch is not None:
+        record |= {"parentId": str(node.parent_id), "test": branch_test(node.branch)}
+        if len(node.branch.levels) > _MOST_LEVELS:
+            record["wholeRule"] = printable(node.branch.rule())
+    if node.split_feature is None:
+        path = [printable(rule) for rule in conditions(member, node, _MOST_LEVELS)]
+        return record | {"conditions": path, "stop": printable(why_stopped(model, node))}
+    return record | {
+        "feature": node.split_feature,
+        "split": [printable(node.split_feature), *_rounded(node.gain or 0.0, node.statistic or 0.0)],
+    }
+
+
+def _share(share: float, rows: int) -> Record:
+    low, high = _rounded(*wilson_interval(share * rows, rows))
+    return {"share": share, "low": low, "high": high, "rows": rows}
+
+
+def _rounded(*figures: float) -> list[float]:
+    return [float(f"{figure:.9g}") for figure in figures]
+
+
+def _sql(model: Model) -> list[list[str]]:
+    """Pairs of a dialect and the SELECT that `export` writes in it."""
+    values = {feature.name: feature_value(feature, column(feature.column), None) for feature in model.used_features}
+    taken = {feature.column.lower() for feature in (*model.features, model.target)}
+    scoring = scoring_of(model, values, "", explain=False, shapes=None)
+    if taken & {name.lower() for name in scoring.outputs}:
+        scoring = scoring_of(model, values, "tree_", explain=False, shapes=None)
+
+    def written(dialect: str) -> list[str]:
+        try:
+            return [dialect, as_select(model, scoring, table("new_rows"), dialect)]
+        except OptionError as refusal:
+            return [dialect, f"-- {printable(str(refusal))}"]
+
+    first = written(DIALECTS[0])
+    return [first, *map(written, DIALECTS[1:])] if len(first[1]) <= _LONGEST_SQL_IN_EVERY_DIALECT else [first]

@@ -1,0 +1,118 @@
+"""What the form needs to read a case as `predict` reads a row of a text file. reading.js does the reading."""
+
+import json
+import unicodedata
+from collections import defaultdict
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from sqltree.data.formats import NUMBER_PATTERNS
+from sqltree.data.spellings import are_initials, folded, is_word
+from sqltree.model.branches import Bound, Branch
+from sqltree.model.features import Feature, Kind
+from sqltree.model.messages import printable
+from sqltree.model.notation import LONG_INTEGER, NUMBER_MARKERS, TEXT_MARKER, TRUTH_WORDS, NumberFormat, in_order
+from sqltree.model.tree import Model
+from sqltree.scoring.routing import one_vs_rest_costs, training_shares
+from sqltree.sql.values import NUMERIC
+
+
+def form(model: Model) -> dict[str, Any]:
+    """One field for each column that the tree uses, the most important first. A hierarchy's levels share a field."""
+    features, fields = {feature.name: feature for feature in model.used_features}, defaultdict(list)
+    for name in model.importance:
+        fields[features[name].column].append(features[name])
+    return {
+        "fields": [
+            {"label": printable(column), "choices": _choices(readers), "features": list(map(_reader, readers))}
+            for column, readers in fields.items()
+        ],
+        "usualMarkers": NUMBER_MARKERS,
+        "numberPatterns": [[mark, pattern.pattern] for mark, pattern in NUMBER_PATTERNS.items()],
+        "truthWords": [*TRUTH_WORDS, ("1", "0"), ("1.0", "0.0")],
+        "combining": _combining(model) if model.is_one_vs_rest else None,
+    }
+
+
+def branch_test(branch: Branch) -> dict[str, Any]:
+    bounds = {
+        side: _exact(bound) for side, bound in (("lower", branch.lower), ("upper", branch.upper)) if bound is not None
+    }
+    return {"kind": branch.kind.value, **bounds, **({"levels": branch.levels} if branch.levels else {})}
+
+
+def _exact(bound: Bound) -> str:
+    """As text, since a number in JSON is a double. A date or time is its microseconds since 1970."""
+    if isinstance(bound, date):
+        moment = bound if isinstance(bound, datetime) else datetime.combine(bound, time())
+        return str((moment - datetime(1970, 1, 1)) // timedelta(microseconds=1))
+    return repr(bound)
+
+
+def _combining(model: Model) -> dict[str, Any]:
+    return {
+        "costs": one_vs_rest_costs(model),
+        "shares": training_shares(model),
+        "cutoff": model.options.cutoff,
+        "positive": model.classes.index(model.positive),
+    }
+
+
+def _finest(feature: Feature) -> list[str]:
+    return [level for level, _ in feature.ancestors] or list(feature.levels)
+
+
+def _typed(level: str) -> str:
+    """A level that a one-line field could not hold or show is typed in quotes."""
+    return level if level and level == level.strip() and level.isprintable() else json.dumps(level, ensure_ascii=False)
+
+
+def _choices(readers: list[Feature]) -> list[str]:
+    if readers[0].kind is Kind.BOOLEAN:
+        return list(TRUTH_WORDS[0])
+    return [_typed(level) for level in in_order({level for feature in readers for level in _finest(feature)})]
+
+
+def _reader(feature: Feature) -> dict[str, Any]:
+    reader: dict[str, Any] = {"name": feature.name, "kind": feature.kind.value, "markers": feature.missing_markers}
+    if feature.kind is Kind.CATEGORY:
+        return reader | _category(feature)
+    if feature.kind in (Kind.NUMBER, Kind.INTEGER) and feature.text_format not in (None, LONG_INTEGER):
+        written = NumberFormat.parse(str(feature.text_format))
+        return reader | {"decimal": written.decimal, "groups": written.groups}
+    return reader
+
+
+def _category(feature: Feature) -> dict[str, Any]:
+    """`known` pairs each text with its level, or with None if it means missing."""
+    levels = {level: level for level in _finest(feature)} | dict(feature.spellings)
+    is_numeric = feature.storage in NUMERIC
+    usual = NUMBER_MARKERS if is_numeric else () if feature.from_text else (TEXT_MARKER,)
+    known: dict[str, str | None] = {
+        **dict.fromkeys(usual),
+        **{_typed(text): level for text, level in levels.items()},
+        **{unicodedata.normalize("NFC", text): level for text, level in levels.items()},
+        **levels,
+        **dict.fromkeys(feature.missing_markers),
+    }
+    return {
+        "known": list(known.items()),
+        "otherCases": _other_cases(feature, levels),
+        "ancestors": feature.ancestors,
+        "isNumeric": is_numeric,
+        "isTrimmed": feature.from_text or all(level == level.strip() for level in feature.levels),
+    }
+
+
+def _other_cases(feature: Feature, levels: dict[str, str]) -> list[tuple[str, str, bool]]:
+    """The levels that are recognised in another case: folded text, level, and whether even as mALe."""
+    groups, initials = defaultdict(list), are_initials(feature.levels)
+    for text in levels:
+        if text not in feature.missing_markers:
+            groups[folded(text)].append(text)
+    return [
+        (key, levels[alike[0]], initials or len(alike) > 1)
+        for key, alike in groups.items()
+        if len({levels[text] for text in alike}) == 1
+        and (initials or len(alike) > 1 or is_word([key, key.upper(), *alike]))
+    ]

@@ -1,0 +1,101 @@
+// From typed text to a feature's value, as `predict` reads a text file (data/matching.py and sql/values.py).
+// A value is null if missing, a BigInt if whole or a time, and otherwise a number or a level.
+
+class Unreadable extends Error {}
+
+const PLAIN_NUMBER = /^[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[iI]nf(?:inity)?)$/;
+const MOMENT = /^(\d{4})-(\d\d?)-(\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.(\d+))?)?(?:Z| UTC|([-+])(\d\d)(?::?(\d\d))?)?)?$/;
+const DAY = 86_400_000;
+const numberPatterns = report.form.numberPatterns.map(([mark, source]) => [mark, new RegExp(`^(?:${source})$`)]);
+
+const trimmed = (text) => text.replace(/^\p{Zs}+|\p{Zs}+$/gu, "");
+const double = (digits) => Number(digits.replace(/inf(inity)?/i, "Infinity"));
+// A BigInt compares exactly with a number.
+const exact = (digits) => (/^[-+]?\d+$/.test(digits) ? BigInt(digits) : double(digits));
+
+/** The number without its currency, percent sign and grouping. */
+function plainDigits(feature, text) {
+  const marks = numberPatterns.filter(([, pattern]) => pattern.test(text)).map(([mark]) => mark);
+  if (!marks.length) throw new Unreadable("This is not a number. Write it like 1234.5, or leave it blank.");
+  let [mark] = marks;
+  if (marks.length > 1 && text.includes(",")) {
+    mark = feature.decimal ?? (/^-*[$£]/.test(text) ? "." : undefined);
+    if (!mark) throw new Unreadable("The comma may mark decimals or thousands. Write it like 1234.5.");
+  } else if (marks.length > 1 && feature.groups?.includes(".")) {
+    mark = ",";
+  }
+  return text.replaceAll(mark === "." ? "," : ".", "").replace(",", ".").replace("\u2212", "-").replace(/[^-+.\w]/g, "");
+}
+
+function microseconds(feature, text) {
+  const parts = MOMENT.exec(text);
+  if (!parts) return undefined;
+  const [year, month, day, hour, minute, second, , , hoursAhead, minutesAhead] = parts.slice(1).map((part) => Number(part ?? 0));
+  const midnight = new Date(Date.UTC(year, month - 1, day));
+  if (year < 1000 || midnight.getUTCMonth() !== month - 1 || hour > 23 || minute > 59 || second > 59) return undefined;
+  const ahead = (parts[8] === "-" ? -1 : 1) * (hoursAhead * 60 + minutesAhead);
+  const milliseconds = midnight.getTime() + ((hour * 60 + minute - ahead) * 60 + second) * 1000;
+  if (feature.kind === "date") return BigInt(Math.floor(milliseconds / DAY) * DAY) * 1000n;
+  return BigInt(milliseconds) * 1000n + BigInt((parts[7] ?? "").padEnd(6, "0").slice(0, 6));
+}
+
+const isMarker = (feature, text) => !text || [...feature.markers, ...report.form.usualMarkers].includes(text);
+
+function readNumber(feature, text) {
+  if (isMarker(feature, text)) return { value: null };
+  const parse = feature.kind === "integer" ? exact : double;
+  const digits = plainDigits(feature, text);
+  const value = parse(digits);
+  if (feature.markers.some((marker) => PLAIN_NUMBER.test(marker) && parse(marker) == value)) return { value: null };
+  return { value, readAs: digits };
+}
+
+function readMoment(feature, text) {
+  if (isMarker(feature, text)) return { value: null };
+  const value = microseconds(feature, text);
+  const example = feature.kind === "date" ? "date. Write it like 2024-03-31" : "time. Write it like 2024-03-31 14:05:00";
+  if (value === undefined) throw new Unreadable(`This is not a ${example}, or leave it blank.`);
+  return { value: feature.markers.some((marker) => microseconds(feature, marker) === value) ? null : value };
+}
+
+function readTruth(feature, text) {
+  const pair = report.form.truthWords.find((words) => words.includes(text.toLowerCase()));
+  if (!pair && isMarker(feature, text)) return { value: null };
+  if (!pair) throw new Unreadable("Write true or false, or leave it blank.");
+  const value = String(pair[0] === text.toLowerCase());
+  return { value: feature.markers.some((marker) => marker.toLowerCase() === value) ? null : value, readAs: value };
+}
+
+/** The level that the text stands for: null if missing, and undefined if the tree has never met it. */
+function knownLevel(feature, text) {
+  feature.levels ??= new Map(feature.known);
+  if (!text) return null;
+  if (feature.isNumeric && PLAIN_NUMBER.test(text) && Math.abs(double(text)) < 1e15) {
+    return feature.known.findLast(([known]) => PLAIN_NUMBER.test(known) && double(known) === double(text))?.[1];
+  }
+  const composed = text.normalize("NFC");
+  for (const spelling of [text, composed]) if (feature.levels.has(spelling)) return feature.levels.get(spelling);
+  const [, level, inAnyCase] = feature.otherCases.find(([folded]) => folded === composed.trim().toLowerCase()) ?? [];
+  const isAsTyped = (word) => word === word.toUpperCase() || word.slice(1) === word.slice(1).toLowerCase();
+  return inAnyCase || (composed.match(/\p{L}+/gu) ?? []).every(isAsTyped) ? level : undefined;
+}
+
+function readLevel(feature, text) {
+  const level = knownLevel(feature, text);
+  if (level === null) return { value: null };
+  if (!feature.ancestors.length) return { value: level ?? text, readAs: level, isUnseen: level === undefined };
+  const value = feature.ancestors.find(([finest]) => finest === level)?.[1] ?? null;
+  return { value, remark: value === null ? `Not in the hierarchy, so ${feature.name} is missing.` : `${feature.name} is ${value}.` };
+}
+
+const READERS = { number: readNumber, integer: readNumber, date: readMoment, timestamp: readMoment, boolean: readTruth, category: readLevel };
+
+/** The value, and a remark if it is not just what was typed. */
+function read(feature, typed) {
+  const text = feature.isTrimmed === false ? typed : trimmed(typed);
+  const { value, remark, readAs, isUnseen } = READERS[feature.kind](feature, text);
+  if (remark || !text) return { value, remark };
+  if (value === null) return { value, remark: "Read as missing." };
+  if (isUnseen) return { value, remark: "Not a level that the tree has met." };
+  return { value, remark: readAs && readAs !== text ? `Read as ${readAs}.` : undefined };
+}

@@ -1,0 +1,7 @@
+startTree();
+startForm();
+drawLeaves();
+drawImportance();
+drawMissingness();
+startSql();
+document.querySelector("main").hidden = false;

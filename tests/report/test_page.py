@@ -1,0 +1,76 @@
+"""The page as a file: what it holds and what it must not."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pyarrow as pa
+import pytest
+
+import sqltree
+from sqltree.report.page import page
+from sqltree.report.page.missingness import contrasts
+from tests.conftest import FIXTURES
+from tests.scoring.made_up import random_model
+
+
+@pytest.fixture(scope="module")
+def icd():
+    return sqltree.fit(FIXTURES / "icd_prepared.csv", target="fired", preset="na-tree")
+
+
+def data_of(html):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', html)[1])
+
+
+def test_the_page_is_signed_and_refers_to_nothing_outside(icd):
+    html = page(icd.model, "icd", 3)
+    assert "Made by sqltree" in html[:100]
+    assert "default-src 'none'" in html
+    assert not re.search(r'https?:|\bsrc=|url\(|@import|href="[^#]', html)
+    for words in ("icd, version 3", "<dd>437</dd>", "<dd>5.9%</dd>", "0.0% to 40.0%", "up, otherwise nonfired"):
+        assert words in html
+
+
+def test_the_sql_is_what_export_writes(icd):
+    written = dict(data_of(page(icd.model, None, None))["sql"])
+    assert len(written) == 9
+    assert written == {dialect: icd.export("new_rows", dialect) for dialect in written}
+
+
+def test_long_sql_comes_in_one_dialect():
+    (only,) = data_of(page(random_model(4, one_vs_rest=True, depth=7), None, None))["sql"]
+    assert only[0] == "duckdb"
+
+
+def test_the_sql_gets_a_prefix_where_its_names_are_taken():
+    tree = sqltree.fit(pa.table({"x": [1, 2] * 20, "prediction": ["a", "b"] * 20}), target="prediction")
+    assert dict(data_of(page(tree.model, None, None))["sql"])["duckdb"] == tree.export("new_rows", prefix="tree_")
+
+
+def test_the_levels_of_a_column_that_the_tree_does_not_use_stay_out():
+    rows = pa.table({"x": [1, 2] * 30, "ward": ["Ash", "Ash", "Yew", "Yew"] * 15, "y": ["a", "b"] * 30})
+    tree = sqltree.fit(rows, target="y")
+    assert [feature.levels for feature in tree.model.features if feature.name == "ward"] == [("Ash", "Yew")]
+    assert [field["label"] for field in data_of(page(tree.model, None, None))["form"]["fields"]] == ["x"]
+
+
+def test_missing_rows_are_set_against_all_present_ones(icd):
+    found = {contrast.node.node_id: contrast for contrast in contrasts(icd.model)}
+    assert found.keys() == {0, 1, 2, 3}
+    assert (found[0].missing, found[0].present) == ((2 / 85, 85), (24 / 352, 352))
+    assert not any(contrast.differs for contrast in found.values())
+
+
+def test_among_many_classes_the_one_that_differs_most_is_named():
+    rows = pa.table({"x": [1, 2, None] * 30, "y": ["a", "b", "c"] * 30})
+    (found,) = contrasts(sqltree.fit(rows, target="y").model)
+    assert (found.label, found.missing, found.present, found.differs) == ("c", (1.0, 30), (0.0, 60), True)
+
+
+@pytest.mark.slow
+def test_fit_does_not_import_the_page():
+    fit = f"sqltree.fit({str(FIXTURES / 'icd_prepared.csv')!r}, target='fired').show()"
+    script = f"import sqltree, sys; {fit}; sys.exit('sqltree.report.page' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -1,12 +1,17 @@
 """ClickHouse, through chdb or another DB-API driver."""
 
 import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
 
 from sqlglot import exp
 
 from sqltree.engines.clickhouse_shapes import ClickHouseShapes
 from sqltree.engines.dbapi import DBAPIEngine
+from sqltree.model.errors import EngineError
 from sqltree.model.features import Storage
+from sqltree.model.run_options import RunOptions
 from sqltree.sql.expressions import Relation, apply, call, column, literal, select, table
 
 _STORAGE = {
@@ -18,10 +23,29 @@ _STORAGE = {
     r"Date(32)?": Storage.DATE,
     r"DateTime(64)?": Storage.TIMESTAMP_TZ,
 }
+_ROOM = {"max_query_size": 2**26, "max_ast_elements": 10**7, "max_expanded_ast_elements": 10**7}
+"""The usual limits are too tight for the bin edges of a few hundred features."""
 
 
 class ClickHouseEngine(DBAPIEngine):
     shapes = ClickHouseShapes()
+
+    def __init__(self, options: RunOptions, connection: Any) -> None:
+        super().__init__(options, connection)
+        self._before: dict[str, int] = {}
+        with suppress(EngineError):  # a read-only profile may not change them
+            before = self.fetch(select({key: call("getSetting", literal(key)) for key in _ROOM})).to_pylist()[0]
+            self._set({key: max(room, before[key]) for key, room in _ROOM.items()})
+            self._before = before
+
+    def _set(self, settings: Mapping[str, int]) -> None:
+        items = [exp.SetItem(this=apply(exp.EQ, exp.var(key), value)) for key, value in settings.items()]
+        self.run(exp.Set(expressions=items))
+
+    def close(self) -> None:
+        if self._before:
+            with suppress(EngineError):
+                self._set(self._before)
 
     def columns(self, relation: Relation) -> dict[str, Storage]:
         description = exp.Describe(this=exp.Subquery(this=select([exp.Star()], relation)))

@@ -1,4 +1,4 @@
-"""The heavy queries in forms that ClickHouse runs fast, and that fit its limit on the length of a statement."""
+"""The heavy queries in the forms that ClickHouse runs fastest."""
 
 import math
 from collections.abc import Sequence

@@ -1,6 +1,6 @@
 """Any DB-API connection with a named dialect. A fit creates nothing in it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import date, datetime
 from decimal import Decimal
@@ -33,7 +33,6 @@ class DriverError(Exception):
 
 class DBAPIEngine(Engine):
     can_create = False
-    is_transactional = False
 
     def __init__(self, options: RunOptions, connection: Any) -> None:
         super().__init__(options)
@@ -43,6 +42,7 @@ class DBAPIEngine(Engine):
         self.label = f"a {self.dialect} connection"
         refuse_resources(options, self.label, "use the database's own settings")
         self._connection = connection
+        self.is_transactional = self.dialect in ("postgres", "redshift", "sqlite")
 
     def columns(self, relation: Relation) -> dict[str, Storage]:
         """DB-API's type codes do not tell an integer from a float, so a value of each column has to."""
@@ -69,14 +69,27 @@ class DBAPIEngine(Engine):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        if self._must_begin:
+            self.run(exp.Transaction())
         try:
             yield
             with self._own_errors(), _driver():
-                self._connection.commit()
+                self._finish(exp.Commit(), self._connection.commit)
         except BaseException:
             with suppress(Exception):  # DB-API lets a driver lack rollback
-                self._connection.rollback()
+                self._finish(exp.Rollback(), self._connection.rollback)
             raise
+
+    @property
+    def _must_begin(self) -> bool:
+        """With autocommit on, a driver starts no transaction, and its `commit` may do nothing."""
+        return self.is_transactional and bool(getattr(self._connection, "autocommit", False))
+
+    def _finish(self, statement: Expr, method: Callable[[], object]) -> None:
+        if self._must_begin:
+            self.run(statement)
+        else:
+            method()
 
     def close(self) -> None:
         """The connection is the caller's, and nothing was made in it."""
@@ -88,6 +101,10 @@ class DBAPIEngine(Engine):
                 # Sent without parameters, so % and ? are not special.
                 cursor.execute(text)
                 yield cursor
+            except Exception:
+                if self.dialect in ("postgres", "redshift"):  # they take nothing more until then
+                    self._connection.rollback()
+                raise
             except KeyboardInterrupt:
                 # Not part of DB-API, but many drivers have it on one of the two.
                 for holder in (cursor, self._connection):

@@ -3,10 +3,10 @@
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 from pyspark.errors import PySparkException
@@ -66,10 +66,9 @@ class SparkEngine(Engine):
     def _started(self, url: str) -> SparkSession:
         if "@" in url.partition(";")[0]:
             raise EngineError("A Spark URL takes no user or password. For Spark Connect, write sc://HOST/;token=TOKEN.")
-        builder = SparkSession.Builder()
         if url.startswith("sc://"):
-            return builder.remote(url).create()
-        master = self.label
+            return _remote_session(url)
+        builder, master = SparkSession.Builder(), self.label
         if re.fullmatch(r"spark://(yarn|local(-cluster)?(\[.*\])?)", master):
             master = master.removeprefix("spark://")
         if master == "local":
@@ -109,7 +108,9 @@ class SparkEngine(Engine):
     def close(self) -> None:
         with suppress(EngineError), self._own_errors():
             if self._is_ours:
-                self._session.stop()
+                # `stop` would also end a local Spark that the caller has started.
+                with closing(self._session.client) as client:
+                    client.release_session()
                 return
             for key, value in self._before.items():
                 if value is None:
@@ -156,11 +157,26 @@ class SparkEngine(Engine):
             return KeyboardInterrupt()
         if not isinstance(error, PySparkException) and type(error).__module__.split(".")[0] not in ("py4j", "grpc"):
             return None
+        if type(error).__name__ == "RetriesExceeded" or "RETRIES_EXCEEDED" in str(error) or "UNAVAILABLE" in str(error):
+            return EngineError(f"{self.label} cannot be reached. Check the address, and that the server is running.")
         said = re.sub(r"^An error occurred while calling \S+\n: ", "", str(error).strip())
         said = re.split(r"\n\tat |\n+== |\n\nJVM stacktrace|; line \d+ pos |;\n", said)[0]
         for secret in self._secrets:
             said = said.replace(secret, "***")
         return EngineError(f"Spark: {said}")
+
+
+def _remote_session(url: str) -> SparkSession:
+    """Made without the builder, which would make it the process's default."""
+    from pyspark.sql.connect.client.retries import DefaultPolicy
+    from pyspark.sql.connect.session import SparkSession as RemoteSession
+
+    session = RemoteSession(url)
+    # With the usual patience, a mistyped address takes ten minutes to fail.
+    session.client.set_retry_policies([DefaultPolicy(max_retries=4)])
+    session.conf.get("spark.sql.session.timeZone")
+    session.client.set_retry_policies([DefaultPolicy()])
+    return cast(SparkSession, session)
 
 
 def _shared_session(builder: SparkSession.Builder, master: str) -> SparkSession:

@@ -19,7 +19,6 @@ _STEPS_BETWEEN_CHECKS = 200_000
 
 
 class SQLiteEngine(DBAPIEngine):
-    is_transactional = True
     max_columns = 1_000
 
     def __init__(self, options: RunOptions, db: Path | sqlite3.Connection, purpose: Purpose) -> None:

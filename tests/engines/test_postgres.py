@@ -8,7 +8,16 @@ import pytest
 import sqltree
 from tests.engines.conftest import needs
 from tests.engines.servers import PASSWORD
-from tests.engines.tables import FEATURES, SMALL, assert_same_tree, loaded, new_schema, patients, small
+from tests.engines.tables import (
+    FEATURES,
+    SMALL,
+    assert_reproduces_counts,
+    assert_same_tree,
+    loaded,
+    new_schema,
+    patients,
+    small,
+)
 from tests.engines.test_connect import OnlyDBAPI
 
 pytestmark = needs("postgres")
@@ -84,6 +93,18 @@ def test_the_plain_dbapi_path_finds_the_same_types(postgres):
     with postgres.connect() as connection:
         tree = sqltree.fit(loaded(postgres, patients), db=OnlyDBAPI(connection), dialect="postgres", **options)
     assert_same_tree(tree, sqltree.fit(patients(), **options))
+
+
+@pytest.mark.parametrize("autocommit", [True, False])
+def test_the_plain_dbapi_path_stores_and_scores(postgres, autocommit):
+    source, schema = loaded(postgres, small), new_schema(postgres)
+    with postgres.connect(autocommit=autocommit) as connection:
+        where = {"db": OnlyDBAPI(connection), "dialect": "postgres"}
+        where["db"].autocommit = autocommit
+        tree = sqltree.fit(source, store_schema=schema, **where, **SMALL)
+        tree.predict(source, into=f"{schema}.scores", **where)
+        assert_same_tree(sqltree.load(db=postgres.db, store_schema=schema), tree)
+        assert_reproduces_counts(tree, postgres.sql(f"SELECT * FROM {schema}.scores"), "y")
 
 
 def test_enums_padded_text_collations_and_other_types(postgres):

@@ -59,6 +59,14 @@ def test_the_command_line_fits_on_executors_and_its_tree_outlives_it(environment
     )
 
 
+def test_a_connect_server_that_does_not_answer_gets_one_message_without_the_token():
+    require_spark()
+    with socket.socket() as deaf, pytest.raises(sqltree.EngineError, match="cannot be reached") as caught:
+        deaf.bind(("127.0.0.1", 0))
+        sqltree.fit("t", db=f"sc://127.0.0.1:{deaf.getsockname()[1]}/;token=hunter2", **SMALL)
+    assert "hunter2" not in str(caught.value)
+
+
 SERVER = """
 import sys
 from pyspark.sql import SparkSession
@@ -85,7 +93,7 @@ def test_spark_connect(environment, tmp_path):
         assert "hunter2" not in tree.show("json")
         with pytest.raises(sqltree.SqltreeError, match="absent"):
             sqltree.fit("absent", db=url, **SMALL)
-        session = SparkSession.builder.remote(url).create()
+        session = SparkSession(url)
         tree.predict(source, db=session, out="scores.parquet")
         assert session.sql("SHOW TABLES").count() == 0
         session.stop()

@@ -3,6 +3,7 @@
 import math
 from functools import cache
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -73,6 +74,17 @@ def test_as_many_columns_as_a_table_can_have(engine, request):
     rows = rows.append_column("y", pa.array([int(value > 9) for value in genes["g1598"]]))
     tree = sqltree.fit(warehouse.load(rows), db=warehouse.db, target="y", preset="cart")
     assert_same_tree(tree, sqltree.fit(rows, target="y", preset="cart"))
+
+
+@pytest.mark.parametrize("engine", on("clickhouse", "postgres"))
+def test_many_binned_features(engine, request):
+    warehouse, options = request.getfixturevalue(engine), {"target": "y", "thresholds": "bins:255", "max_depth": 2}
+    numbers = np.random.default_rng(0).normal(size=(32, 600))
+    rows = pa.table({f"x{index}": values for index, values in enumerate(numbers)} | {"y": (numbers[7] > 0) * 1})
+    limit = "SELECT getSetting('max_query_size') AS size" if engine == "clickhouse" else "SHOW work_mem"
+    before = warehouse.sql(limit)
+    assert_same_tree(sqltree.fit(warehouse.load(rows), db=warehouse.db, **options), sqltree.fit(rows, **options))
+    assert warehouse.sql(limit) == before
 
 
 def case(values, classes="ab", kind=None):

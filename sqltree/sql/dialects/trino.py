@@ -13,6 +13,11 @@ class TrinoSpelling(Spelling):
     # A bare TIMESTAMP keeps only milliseconds.
     type_names: ClassVar = {Type.TIMESTAMPNTZ: "TIMESTAMP(6)", Type.TIMESTAMPTZ: "TIMESTAMP(6) WITH TIME ZONE"}
 
+    def rule(self, node: Expr) -> Expr | None:
+        if isinstance(node, exp.Create) and node.kind == "VIEW" and node.args.get("exists"):  # there is no such clause
+            return exp.Create(**node.args | {"exists": False, "replace": True})
+        return super().rule(node)
+
     def text(self, value: str) -> Expr:
         if not re.search(f"[{UNSEEN}]", value):
             return self.raw(plainly_quoted(value))

@@ -1,6 +1,6 @@
 """The node at which each row stops, as one SQL expression, and what the model says of a row that stops there."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import pairwise
 from operator import add
@@ -10,16 +10,11 @@ from sqlglot import exp
 from sqltree.model.branches import Branch, BranchKind
 from sqltree.model.calls import called, class_costs
 from sqltree.model.tree import Member, Model, Node
-from sqltree.sql.conditions import branch_condition, path_condition
+from sqltree.sql.conditions import path_condition
 from sqltree.sql.expressions import Expr, case, literal, negated
 
 Whens = list[tuple[Expr, Expr]]
 Condition = Callable[[Branch], Expr]
-
-
-def node_id_expression(member: Member, values: Mapping[str, Expr]) -> Expr:
-    """`values` are repeated in it, so they are best plain columns."""
-    return node_id_by(member, lambda branch: branch_condition(branch, values[branch.feature]))
 
 
 def node_id_by(member: Member, condition: Condition) -> Expr:

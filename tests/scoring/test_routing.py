@@ -11,7 +11,8 @@ from sqlglot import exp
 
 import sqltree
 from sqltree.model.branches import Branch, BranchKind
-from sqltree.scoring.routing import model_prediction, model_probabilities, node_id_expression
+from sqltree.scoring.routing import model_prediction, model_probabilities, node_id_by
+from sqltree.sql.conditions import branch_condition
 from sqltree.sql.expressions import column
 from tests.scoring.made_up import member_of, node_of, random_model, random_rows
 
@@ -94,7 +95,7 @@ def test_a_path_of_a_thousand_steps_needs_no_nesting():
         ]
 
     member = member_of(random.Random(0), ("a", "b"), branches_at, True)
-    routing = node_id_expression(member, {"order id": column("order id")})
+    routing = node_id_by(member, lambda branch: branch_condition(branch, column(branch.feature)))
     assert nesting(routing) == 1
     rows = pa.table({"order id": [None, -1.0, 0.5, 500.0, 998.5, 2000.0]})
     found = in_sqlite(rows).execute(f"SELECT {routing.sql('sqlite')} FROM rows").fetchall()

@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from sqltree.data.counting import HEAD_ROWS, ID_ROWS, ID_SHARE, Rows, Span, Tally
 from sqltree.data.dataset import Source
+from sqltree.data.formats import has_unclear_century
 from sqltree.data.names import listed
 from sqltree.data.parsing import (
     Conventions,
@@ -21,12 +22,12 @@ from sqltree.data.parsing import (
     parse_columns,
     present_values,
 )
-from sqltree.data.spellings import are_initials, is_word, variants
 from sqltree.model.features import Feature, Kind, Storage
 from sqltree.model.limits import MAX_LEVELS
 from sqltree.model.notation import LONG_INTEGER, NUMBER_MARKERS, PLAIN_NUMBER, in_order, trimmed
+from sqltree.model.spellings import are_initials, is_word, variants
 from sqltree.sql.expressions import Expr, Type, apply, case, cast, column, literal
-from sqltree.sql.values import NUMERIC, as_text, feature_value
+from sqltree.sql.values import NUMERIC, as_text, exact_text, feature_value
 
 _KINDS = {
     Storage.INTEGER: Kind.INTEGER,
@@ -96,7 +97,7 @@ def plain_feature(source: Source, name: str, conventions: Conventions, wishes: W
 
 
 def training_value(feature: Feature) -> Expr:
-    value = feature_value(feature, column(feature.column), feature.storage)
+    value = feature_value(feature, column(feature.column), feature.storage, is_surveyed=True)
     is_inexact = feature.kind is Kind.INTEGER and feature.storage in (Storage.TEXT, Storage.DECIMAL)
     return cast(value, Type.BIGINT) if is_inexact else value
 
@@ -147,12 +148,16 @@ def _read_texts(
         if feature.storage is Storage.OTHER and name not in wishes.categorical and name not in wishes.needed
     }
     stored = {
-        name: as_text(column(name)) if feature.storage is Storage.TEXT else training_value(feature)
+        name: exact_text(column(name)) if feature.storage is Storage.TEXT else training_value(feature)
         for name, feature in features.items()
         if name not in unsupported
     }
     # A text file's numbers and dates are judged by all their values. A warehouse keeps its ids to itself.
-    in_full = {name for name in stored if conventions.from_text or name in wishes.needed or name in wishes.categorical}
+    in_full = {
+        name
+        for name in stored
+        if conventions.may_be_numbers(name) or name in wishes.needed or name in wishes.categorical
+    }
     tallies = rows.tallies({name: value for name, value in stored.items() if name in in_full})
     tallies |= rows.tallies({name: value for name, value in stored.items() if name not in in_full}, ids_too=False)
     undecided = [
@@ -176,7 +181,7 @@ def _parsed(
     def propose(feature: Feature, values: Counter[str]) -> list[Parsed]:
         if feature.name not in wishes.numeric and (dates := as_dates(feature, values, conventions)):
             return dates
-        if feature.name in wishes.numeric or (feature.from_text and are_numbers(values)):
+        if feature.name in wishes.numeric or (conventions.may_be_numbers(feature.name) and are_numbers(values)):
             return [as_numbers(replace(feature, kind=Kind.NUMBER), values, conventions)]
         return []
 
@@ -192,10 +197,16 @@ def _ordered(parsed: Parsed, tally: Tally, wishes: Wishes) -> Reading:
     feature, notes = parsed.feature, []
     if feature.kind is Kind.NUMBER and tally.is_complete:
         feature = narrowed(feature, tally.counts)
-    if "%y" in (feature.text_format or ""):
-        notes.append(f"{feature.name!r} has years of two digits, which were read as 1969 to 2068.")
     as_codes = f"If the column holds codes, give --categorical {shlex.quote(feature.name)}."
     problem = parsed.problem("" if feature.name in wishes.numeric else as_codes)
+    if "%y" in (feature.text_format or ""):
+        if has_unclear_century(tally.counts):
+            problem = problem or (
+                f"Column {feature.name!r} has years of two digits, and their century cannot be told. "
+                f"Save them with four digits, or give --exclude {shlex.quote(feature.name)}."
+            )
+        else:
+            notes.append(f"{feature.name!r} has years of two digits, which were read as 1969 to 2068.")
     is_open = feature.kind is Kind.INTEGER and feature.name not in wishes.needed and feature.name not in wishes.numeric
     is_id = is_open and not problem and _are_serial_numbers(present_values(feature, tally.counts))
     return Reading(feature, training_value(feature), unfit=ID if is_id else None, problem=problem, notes=tuple(notes))
@@ -213,9 +224,7 @@ def _category(feature: Feature, tally: Tally, wishes: Wishes) -> Reading:
     if not tally.is_complete:
         return Reading(feature, training_value(feature), unfit=TOO_MANY_LEVELS if tally.distinct > MAX_LEVELS else ID)
     counts = _present(feature, tally.counts)
-    has_marker = (
-        feature.from_text and "NA" in feature.missing_markers and any(trimmed(text) == "NA" for text in tally.counts)
-    )
+    has_marker = feature.from_text and "NA" in feature.missing_markers and "NA" in map(trimmed, tally.counts)
     words, notes = {level.lower() for level in counts}, list[str]()
     if feature.storage is Storage.TEXT and feature.from_text and words and words <= {"true", "false"}:
         feature, spellings = replace(feature, kind=Kind.BOOLEAN), {level: level.lower() for level in counts}
@@ -231,10 +240,10 @@ def _category(feature: Feature, tally: Tally, wishes: Wishes) -> Reading:
     is_clean = feature.kind is Kind.CATEGORY and feature.storage is Storage.TEXT and levels == Counter(tally.counts)
     return Reading(
         feature,
-        as_text(column(name)) if is_clean else training_value(feature),
+        exact_text(column(name)) if is_clean else training_value(feature),
         levels,
         unfit=ID if is_id else None if levels else EMPTY,
-        has_marker=has_marker,
+        has_marker=has_marker and feature.kind is Kind.CATEGORY,
         notes=(*notes, *_doubts(feature, wishes)),
     )
 

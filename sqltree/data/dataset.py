@@ -29,6 +29,8 @@ class Source:
     """Columns that only number or name the rows."""
     factors: frozenset[str] = frozenset()
     """Columns of numbers that a frame declares to be categories."""
+    part_numbers: frozenset[str] = frozenset()
+    """Columns that are text in some of its typed files, and numbers in others."""
     as_written: "Callable[[Collection[str]], Source] | None" = None
     """For a text file, the same rows with these columns as text, even if they hold only numbers."""
 

@@ -8,7 +8,8 @@ from datetime import datetime
 from sqltree.model.features import Kind
 from sqltree.model.notation import PLAIN_NUMBER, WITH_OFFSET, NumberFormat
 
-_SYMBOLS = "$€£¥₹%\u2212"
+_UNITS = "$€£¥₹%"
+_SYMBOLS = f"{_UNITS}\u2212()"
 _SPACES = " \u00a0\u202f"
 _GROUPS = f"'\u2019{_SPACES}"
 
@@ -17,14 +18,20 @@ def _number_pattern(decimal: str, group: str) -> re.Pattern[str]:
     group = f"[{group}{_GROUPS}]"
     whole = rf"(?:[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}(?!,)|[0-9]+)"
     digits = rf"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?:inity)?"
-    sign, symbol = "[-+\u2212]", "[$€£¥₹%]"
-    return re.compile(rf"(?:{sign}?(?:{symbol}[{_SPACES}]?)?|{symbol}{sign})(?:{digits})(?:[{_SPACES}]?{symbol})?")
+    sign, symbol = "[-+\u2212]", f"[{_UNITS}]"
+    before, after = f"(?:{symbol}[{_SPACES}]?)?", f"(?:[{_SPACES}]?{symbol})?"
+    # Accountants put a loss in brackets, but (1) and (2) are as often the labels of a list.
+    loss = rf"(?!\([0-9]\)){before}\({before}(?:{digits}){after}\)"
+    return re.compile(rf"(?:{sign}?{before}|{symbol}{sign})(?:{digits}){after}|{loss}")
 
 
 NUMBER_PATTERNS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 """By decimal mark, a number with any grouping, currency or percent sign."""
 
 _CODE = re.compile(r"0[0-9]+(?:\.[0-9]+)?|[0-9]{19,}")
+_QUALIFIED = re.compile(
+    r"[<>≤≥]=? ?-?[0-9.,]+|-?[0-9.,]+ [^\W\d]\S*|[0-9.,]+[.,][0-9]+-|#[A-Z/0]+[!?]|#+|[-\u2013\u2014]+|\.[A-Za-z_]"
+)
 _MEASURE = re.compile(r"([<>≤≥~(]=?\s*|(?:USD|EUR|GBP|CHF) ?)?[-+]?[0-9]+(?:[.,][0-9]+)*\s*([^0-9]{0,12})")
 
 _ISO = re.compile(
@@ -32,7 +39,7 @@ _ISO = re.compile(
 )
 _DATE_LIKE = re.compile(
     r"(?:[0-9]{1,4}|[A-Za-z]{3,9})[-/. ](?:[0-9]{1,2},?|[A-Za-z]{3,9})[-/. ][0-9]{1,4}(?: .*)?"
-    r"|[0-9]{2}[A-Za-z]{3}[0-9]{4}"
+    r"|[0-9]{2}[A-Za-z]{3}[0-9]{2,4}(?::.*)?"
 )
 _DAYS = (
     *(
@@ -41,9 +48,10 @@ _DAYS = (
         for mark in "/.-"
         for first, second in (("%d", "%m"), ("%m", "%d"))
     ),
-    *("%Y/%m/%d", "%Y.%m.%d", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d%b%Y"),
+    *("%Y/%m/%d", "%Y.%m.%d", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
+    *("%d%b%Y", "%d%b%y"),
 )
-_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", ":%H:%M:%S")
 DAY_ORDERS = {"dmy": "%m", "mdy": "%d"}
 """For each order, the field that a date cannot begin with."""
 
@@ -54,8 +62,24 @@ def is_code(value: str) -> bool:
 
 
 def is_qualified(value: str) -> bool:
-    """A number with a bound or a unit, such as <5 or 12 mg."""
-    return bool(re.fullmatch(r"[<>≤≥]=? ?-?[0-9.,]+|-?[0-9.,]+ [^\W\d]\S*", value))
+    """A number with a bound or a unit (<5, 12 mg), or what a program writes for a number it lacks (#DIV/0!, -, .A)."""
+    return bool(_QUALIFIED.fullmatch(value))
+
+
+def clashing_units(values: Collection[str]) -> tuple[str, str] | None:
+    """Two numbers that are not on one scale, such as $5 and €7, or 5% and 0.07."""
+    text = "".join(values)
+    examples = [next(value for value in values if unit in value) for unit in _UNITS if unit in text]
+    if "%" in text:
+        examples += [value for value in values if re.fullmatch("-?0?[.,]0*[1-9][0-9]*", value)]
+    return (examples[0], examples[1]) if len(examples) > 1 else None
+
+
+def has_unclear_century(values: Collection[str]) -> bool:
+    """Whether years of two digits run on across 68 and 69, where strptime goes from 2068 back to 1969."""
+    years = {int(match[1]) for value in values if (match := re.search("[-/.A-Za-z]([0-9]{2})(?:[ :]|$)", value))}
+    late, early = [year for year in years if year < 69], [year for year in years if year >= 69]
+    return bool(late and early) and min(early) - max(late) <= 100 + min(late) - max(early)
 
 
 def number_format(values: Collection[str], decimal: str) -> str | None:
@@ -68,10 +92,11 @@ def number_format(values: Collection[str], decimal: str) -> str | None:
 
 
 def measurement_share(values: Collection[str]) -> float:
-    """The share of values that are numbers, perhaps after a sign like < or before the column's usual unit."""
+    """The share of values that are numbers, perhaps after a sign like < or before one of the column's usual units."""
     units = Counter(match[2] for value in values if (match := _MEASURE.fullmatch(value)))
     bare = units.pop("", 0)
-    return (bare + max(units.values(), default=0)) / len(values)
+    usual = sum(count for _, count in units.most_common(3 if 2 * sum(map(is_qualified, values)) > len(values) else 1))
+    return (bare + usual) / len(values)
 
 
 def date_formats(values: Sequence[str], wanted: str | None) -> list[tuple[Kind, str | None]]:

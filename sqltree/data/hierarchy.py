@@ -5,17 +5,16 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sqltree.data.columns import EMPTY, Reading
+from sqltree.data.columns import EMPTY, Reading, training_value
 from sqltree.data.dataset import Source
 from sqltree.data.files.layout import read_small_table
 from sqltree.data.names import listed, names_of
-from sqltree.data.spellings import folded, is_word
 from sqltree.model.errors import DataError, OptionError
 from sqltree.model.features import Kind
 from sqltree.model.messages import counted, note
 from sqltree.model.notation import in_order, number_level
-from sqltree.sql.expressions import column
-from sqltree.sql.values import NUMERIC, feature_value
+from sqltree.model.spellings import folded, is_word
+from sqltree.sql.values import NUMERIC
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ def read_rank(name: str, rank: Rank, finest: Reading) -> Reading:
     feature = replace(finest.feature, name=name, ancestors=tuple(sorted(ancestors.items())), levels=levels)
     if feature.kind is not Kind.CATEGORY:
         raise DataError(f"{rank.file} groups {rank.column!r}, which is true or false. Name a category's column.")
-    value = feature_value(feature, column(feature.column), feature.storage)
+    value = training_value(feature)
     return Reading(feature, value, counts, unfit=None if levels else EMPTY)
 
 

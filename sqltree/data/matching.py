@@ -1,21 +1,23 @@
 """A stored tree's features, read from a new source in whatever way that source writes them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+
+from sqlglot import exp
 
 from sqltree.data.counting import Rows
 from sqltree.data.dataset import Source
 from sqltree.data.names import listed, names_of
 from sqltree.data.parsing import Conventions, Parsed, as_dates, as_numbers, parse_columns
-from sqltree.data.spellings import are_initials, folded, is_word
 from sqltree.model.data_options import ReadOptions
 from sqltree.model.errors import DataError
 from sqltree.model.features import Feature, Kind, Storage
 from sqltree.model.messages import note
 from sqltree.model.notation import LONG_INTEGER, TEXT_MARKER, NumberFormat, number_level
+from sqltree.model.spellings import finest_levels, levels_by_lower_case, lower_case
 from sqltree.sql.expressions import Expr, column
-from sqltree.sql.values import NUMERIC, TEMPORAL, feature_value, trimmed_text
+from sqltree.sql.values import NUMERIC, TEMPORAL, exact_text, feature_value, trimmed_text
 
 _NUMBERS = (Kind.NUMBER, Kind.INTEGER)
 
@@ -23,15 +25,18 @@ _NUMBERS = (Kind.NUMBER, Kind.INTEGER)
 def read_like(source: Source, features: Sequence[Feature], read: ReadOptions) -> dict[str, Expr]:
     """The typed value of each feature over the source's relation.
 
-    It reads a database's rows only where numbers or dates are stored as text: the first few, then all at most twice.
+    It reads a database's rows where numbers or dates are stored as text (the first few, then all at most twice), and
+    once for the spellings of words that were learnt from a text file.
     """
     conventions, rows = Conventions.of(source, read), Rows(source.engine, source.relation)
     here = {feature.name: _marked(feature, source, conventions) for feature in _located(source, features)}
     here |= _reformatted(source, rows, here, conventions)
-    here |= _respelled(source, rows, here)
+    surveyed = _respelled(source, rows, here)
     return {
-        name: feature_value(feature, column(feature.column), source.columns[feature.column])
-        for name, feature in here.items()
+        name: feature_value(
+            feature, column(feature.column), source.columns[feature.column], is_surveyed=name in surveyed
+        )
+        for name, feature in (here | surveyed).items()
     }
 
 
@@ -119,18 +124,21 @@ def _is_native(kind: Kind, storage: Storage) -> bool:
 
 
 def _respelled(source: Source, rows: Rows, features: Mapping[str, Feature]) -> dict[str, Feature]:
-    """The categories whose levels this source writes another way: 123 for 00123, or MALE for Male."""
+    """The categories whose spellings in this source are all known: 123 for 00123, or MALE for Male."""
     categories = {name: feature for name, feature in features.items() if feature.kind is Kind.CATEGORY}
-    spellings = {
-        name: _as_numbers(feature)
+    numbers = [name for name, feature in categories.items() if source.columns[feature.column] in NUMERIC]
+    spellings = {name: _as_numbers(features[name]) for name in numbers if features[name].storage is Storage.TEXT}
+    words = {
+        name: levels_by_lower_case(feature)
         for name, feature in categories.items()
-        if feature.storage is Storage.TEXT and source.columns[feature.column] in NUMERIC
+        if feature.from_text and name not in numbers
     }
-    if source.from_text:
-        texts = {
-            name: trimmed_text(column(feature.column)) for name, feature in categories.items() if name not in spellings
-        }
-        spellings |= {name: _in_other_case(features[name], tally.counts) for name, tally in rows.tallies(texts).items()}
+    texts = {name: exp.Trim(this=exact_text(column(features[name].column))) for name in words if words[name]}
+    spellings |= {
+        name: _in_other_case(features[name], words[name], tally.counts)
+        for name, tally in rows.tallies(texts).items()
+        if tally.is_complete
+    }
     return {
         name: replace(features[name], spellings=(*features[name].spellings, *pairs.items()))
         for name, pairs in spellings.items()
@@ -139,20 +147,14 @@ def _respelled(source: Source, rows: Rows, features: Mapping[str, Feature]) -> d
 
 def _known(feature: Feature) -> set[str]:
     """All that the feature's own column is known to hold."""
-    finest = [level for level, _ in feature.ancestors] or feature.levels
-    return {*finest, *feature.missing_markers, *(spelling for spelling, _ in feature.spellings)}
-
-
-def _by(key: Callable[[str], str | None], levels: Iterable[str]) -> dict[str, list[str]]:
-    groups = defaultdict(list)
-    for level in sorted(levels):
-        if (shared := key(level)) is not None:
-            groups[shared].append(level)
-    return groups
+    return {*finest_levels(feature), *feature.missing_markers, *dict(feature.spellings)}
 
 
 def _as_numbers(feature: Feature) -> dict[str, str]:
-    groups = _by(number_level, _known(feature))
+    groups = defaultdict(list)
+    for level in sorted(_known(feature)):
+        if (number := number_level(level)) is not None:
+            groups[number].append(level)
     for levels in groups.values():
         if len(levels) > 1:
             raise DataError(
@@ -162,14 +164,9 @@ def _as_numbers(feature: Feature) -> dict[str, str]:
     return {number: levels[0] for number, levels in groups.items() if number != levels[0]}
 
 
-def _in_other_case(feature: Feature, texts: Iterable[str]) -> dict[str, str]:
-    known, merged = _known(feature), dict(feature.spellings)
-    groups, spellings = _by(folded, known - set(feature.missing_markers)), {}
-    for text in sorted(set(texts) - known):
-        alike = groups.get(folded(text), [])
-        levels = {merged.get(level, level) for level in alike}
-        if len(levels) == 1 and (len(alike) > 1 or is_word([text, *alike]) or are_initials(feature.levels)):
-            spellings[text] = levels.pop()
+def _in_other_case(feature: Feature, levels: Mapping[str, str], texts: Iterable[str]) -> dict[str, str]:
+    unknown = sorted(set(texts) - _known(feature))
+    spellings = {text: levels[lower_case(text)] for text in unknown if lower_case(text) in levels}
     if spellings and not feature.ancestors:
-        note(f"In {feature.column!r}, {listed(list(spellings))} were matched to levels in another case.")
+        note(f"In {feature.column!r}, spellings like {listed(list(spellings))} were matched to levels in another case.")
     return spellings

@@ -15,6 +15,7 @@ from sqltree.data.dataset import Source
 from sqltree.data.formats import (
     DAY_ORDERS,
     NUMBER_PATTERNS,
+    clashing_units,
     date_formats,
     date_kind,
     is_code,
@@ -42,6 +43,7 @@ class Conventions:
     date_formats: Mapping[str | None, Sequence[str]]
     decimal: str | None
     usual_decimal: str | None
+    part_numbers: Collection[str]
 
     @classmethod
     def of(cls, source: Source, read: ReadOptions) -> Self:
@@ -53,7 +55,18 @@ class Conventions:
                     f"--date-format cannot be {written!r}. "
                     "Give dmy, mdy, or a format like %d/%m/%Y made of %Y %y %m %d %b %B %H %I %M %S %f %p %a %A."
                 )
-        return cls(source.from_text, names.settings(read.na, "--na"), formats, read.decimal, source.decimal)
+        return cls(
+            source.from_text,
+            names.settings(read.na, "--na"),
+            formats,
+            read.decimal,
+            source.decimal,
+            source.part_numbers,
+        )
+
+    def may_be_numbers(self, name: str) -> bool:
+        """Whether a column of text may hold numbers. A typed source's text is taken at its word."""
+        return self.from_text or name in self.part_numbers
 
     def given_markers(self, name: str) -> tuple[str, ...]:
         given = (*self.na.get(None, ()), *self.na.get(name, ()))
@@ -189,6 +202,11 @@ def as_numbers(feature: Feature, values: Collection[str], conventions: Conventio
     if misfits[mark]:
         return Parsed(feature, stray=misfits[mark][0])
     feature = replace(feature, text_format=number_format(values, mark))
+    if clash := clashing_units(values):
+        doubt = (
+            f"Column {feature.column!r} mixes units, as in {listed(clash)}. Write its values in one, or leave it out."
+        )
+        return Parsed(feature, doubt=doubt)
     unclear = [value for value in marked if "," in value and not value.lstrip("-").startswith(("$", "£"))]
     if len(best) > 1 and conventions.usual_decimal is None and unclear:
         doubt = (

@@ -79,7 +79,7 @@ _ADVICE = "sqltree predicts classes, not measurements or ids: name another colum
 
 
 def _reading(source: Source, name: str, conventions: Conventions, wishes: Wishes) -> Reading:
-    if source.columns[name] is Storage.TEXT and (source.from_text or name in wishes.fold_case):
+    if source.columns[name] is Storage.TEXT and (conventions.may_be_numbers(name) or name in wishes.fold_case):
         return read_columns(source, Rows(source.engine, source.relation), [name], conventions, wishes)[name]
     feature = plain_feature(source, name, conventions, wishes)
     return Reading(feature, training_value(feature))

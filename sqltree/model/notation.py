@@ -8,7 +8,7 @@ from typing import Self
 
 NUMBER_MARKERS = (
     *("NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "null", "NULL", "Null", "None"),
-    *("?", ".", "#N/A", "<NA>", "\\N"),
+    *("?", ".", "#N/A", "<NA>", "NaT", "\\N"),
 )
 """Missing in a column of numbers or dates, as is an empty cell."""
 TEXT_MARKER = "NA"

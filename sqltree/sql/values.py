@@ -1,7 +1,7 @@
 """The one place where a stored column becomes a feature's typed value, for training, scoring and export alike."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 
@@ -18,19 +18,22 @@ from sqltree.model.notation import (
     number_level,
     truth_levels,
 )
+from sqltree.model.spellings import levels_by_lower_case, lower_case
 from sqltree.sql.expressions import Expr, Scalar, Type, all_of, any_of, apply, case, cast, literal, negated, one_of
+from sqltree.sql.windows import in_byte_order
 
 NUMERIC = (Storage.INTEGER, Storage.FLOAT, Storage.DECIMAL)
 TEMPORAL = (Storage.DATE, Storage.TIMESTAMP, Storage.TIMESTAMP_TZ)
 
-_MINUS_SIGN = "\u2212"
+_MINUS_SIGNS = "\u2212("
 
 
-def feature_value(feature: Feature, stored: Expr, storage: Storage | None) -> Expr:
+def feature_value(feature: Feature, stored: Expr, storage: Storage | None, *, is_surveyed: bool = False) -> Expr:
     """The feature's value: NULL wherever it is missing, and never NaN.
 
     With `storage` unknown, the column may be typed, or hold the same text as the training file did.
     An INTEGER feature keeps the decimals that it meets, so its value is a BIGINT only over whole numbers.
+    `is_surveyed` says that the feature lists every spelling that the column has, so no row needs its case lowered.
     """
     if feature.kind in (Kind.NUMBER, Kind.INTEGER):
         markers = [marker for marker in feature.missing_markers if PLAIN_NUMBER.fullmatch(marker)]
@@ -40,12 +43,19 @@ def feature_value(feature: Feature, stored: Expr, storage: Storage | None) -> Ex
         storage = feature.storage
     if feature.kind.is_ordered:
         return _without(_moment(feature, stored, storage), _moment_markers(feature))
-    level = _truth(feature, stored, storage) if feature.kind is Kind.BOOLEAN else _level(feature, stored, storage)
+    if feature.kind is Kind.BOOLEAN:
+        return _truth(feature, stored, storage)
+    level = _level(feature, stored, storage, is_surveyed)
     return _ancestor(level, feature.ancestors) if feature.ancestors else level
 
 
 def as_text(stored: Expr) -> Expr:
     return cast(stored, Type.TEXT)
+
+
+def exact_text(stored: Expr) -> Expr:
+    """Text that tells AA from aa, whatever the column's collation."""
+    return in_byte_order(as_text(stored))
 
 
 def trimmed_text(stored: Expr) -> Expr:
@@ -94,7 +104,7 @@ def _replaced(text: Expr, old: str, new: str = "") -> Expr:
 
 def _plain_digits(text: Expr, written: NumberFormat) -> Expr:
     for character in written.symbols + written.groups.replace(".", ""):
-        text = _replaced(text, character, "-" if character == _MINUS_SIGN else "")
+        text = _replaced(text, character, "-" if character in _MINUS_SIGNS else "")
     if "." in written.groups:
         # A typed column's 1.5 must not lose its point.
         has_groups = any_of(apply(exp.Like, text, pattern) for pattern in ("%,%", "%.___"))
@@ -138,7 +148,7 @@ def _truth(feature: Feature, stored: Expr, storage: Storage | None) -> Expr:
     return _without(value, [marker.lower() for marker in feature.missing_markers if marker.lower() in TRUTH_WORDS[0]])
 
 
-def _level(feature: Feature, stored: Expr, storage: Storage | None) -> Expr:
+def _level(feature: Feature, stored: Expr, storage: Storage | None, is_surveyed: bool) -> Expr:
     spellings = dict(feature.spellings)
     markers = [*([""] if feature.from_text and storage not in NUMERIC else []), *feature.missing_markers]
     if storage is Storage.BOOLEAN or (storage is None and feature.from_text):
@@ -146,8 +156,14 @@ def _level(feature: Feature, stored: Expr, storage: Storage | None) -> Expr:
     if storage in NUMERIC or feature.storage in NUMERIC:
         markers += [number_level(marker) or marker for marker in markers]
     text = _spelled(feature, stored, storage)
-    whens = [(literal(spelling), literal(level)) for spelling, level in spellings.items() if spelling != level]
-    return _without(case(whens, text, subject=text), list(dict.fromkeys(markers)))
+    lowered = levels_by_lower_case(feature) if feature.from_text and not is_surveyed and storage not in NUMERIC else {}
+    exact = {text: level for text, level in spellings.items() if level not in (text, lowered.get(lower_case(text)))}
+    level = _mapped(text, exact, _mapped(exp.Lower(this=text), lowered, text))
+    return _without(level, list(dict.fromkeys(markers)))
+
+
+def _mapped(text: Expr, levels: Mapping[str, str], otherwise: Expr) -> Expr:
+    return case(((literal(key), literal(level)) for key, level in levels.items()), otherwise, subject=text)
 
 
 def _spelled(feature: Feature, stored: Expr, storage: Storage | None) -> Expr:
@@ -167,8 +183,8 @@ def _spelled(feature: Feature, stored: Expr, storage: Storage | None) -> Expr:
         is_short = all_of([negated(exp.IsNan(this=double)), apply(exp.LT, exp.Abs(this=double), 1e15)])
         return case([(is_short, _number_text(double, Storage.FLOAT))], _without(text, ["", *NUMBER_MARKERS]))
     if feature.from_text:
-        return trimmed_text(stored)
-    return stored if storage is None else as_text(stored)
+        return exp.Trim(this=exact_text(stored))
+    return exact_text(stored)
 
 
 def _number_text(number: Expr, storage: Storage | None) -> Expr:

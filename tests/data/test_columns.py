@@ -9,7 +9,7 @@ import pytest
 
 from sqltree import DataError, OptionError
 from sqltree.data import counting
-from sqltree.data.spellings import is_word
+from sqltree.model.spellings import is_word
 from tests.data.reading import column_of, csv_text, labelled, understood, write
 
 
@@ -61,6 +61,11 @@ def test_a_typed_source_keeps_its_text():
         ([*[0, 1] * 20, "oops"], "oops"),
         ([f"{dose}mg" for dose in range(30)], "0mg"),
         ([f"EUR {fee}" for fee in range(30)], "EUR 0"),
+        ([f"{dose} {('mg', 'g')[dose % 2]}" for dose in range(30)], "0 mg"),
+        ([1, 2, 3, "#DIV/0!"], "#DIV/0!"),
+        ([1, 2, 3, "-"], "-"),
+        ([1, 2, 3, ".A"], ".A"),
+        (["1.50", "2.50", "12.50-"], "12.50-"),
         (["13/01/2020", "01/13/2021"], "01/13/2021"),
         (["1,5", "2,25", "3,5", "4,5", "1.25"], "1.25"),
         (["2020-01-02", "2020-01-03", "2020-02-30"], "2020-02-30"),
@@ -73,7 +78,9 @@ def test_stray_text_is_a_message(cells, stray):
     assert column_of(cells, categorical="x") == list(map(str, cells))
 
 
-@pytest.mark.parametrize("cells", [["00123", "90210"], ["0", "1", "2", "3+"], ["Yes", "No"], ["1", "2a", "2b"]])
+@pytest.mark.parametrize(
+    "cells", [["00123", "90210"], ["(1)", "(2)"], ["0", "1", "2", "3+"], ["Yes", "No"], ["1", "2a", "2b"]]
+)
 def test_codes_are_kept_as_written(cells):
     assert column_of(cells) == cells
 
@@ -86,6 +93,11 @@ def test_codes_are_kept_as_written(cells):
         (["$40", "-$1,200", "$-3"], [40, -1200, -3]),
         (["1 234,5 €", "\u22122,5 €"], [1234.5, -2.5]),
         (["1'234.5", "12,34,567"], [1234.5, 1234567]),
+        (["(12.50)", "($1,200.00)", "$ (30)", "4"], [-12.5, -1200, -30, 4]),
+        (["(120)", "7"], [-120, 7]),
+        (["2020-01-02", "NaT"], [date(2020, 1, 2), None]),
+        (["02JAN20", "15MAY21"], [date(2020, 1, 2), date(2021, 5, 15)]),
+        (["02JAN2020:10:11:12", "15MAY2021:00:00:00"], [datetime(2020, 1, 2, 10, 11, 12), datetime(2021, 5, 15)]),
         (["+1", "1E3", "-inf"], [1, 1000, -math.inf]),
         (["31/01/2020", "1/2/2020"], [date(2020, 1, 31), date(2020, 2, 1)]),
         (["01/31/2020", "1/2/2020"], [date(2020, 1, 31), date(2020, 1, 2)]),
@@ -112,6 +124,24 @@ def test_day_and_month_that_cannot_be_told_apart():
     assert column_of(["20200102", "20200304"], date_format="x=%Y%m%d")[0] == date(2020, 1, 2)
     with pytest.raises(OptionError, match="--date-format cannot be 'DD/MM'"):
         column_of(cells, date_format="DD/MM")
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["$5", "€7"], r"mixes units, as in '\$5', '€7'"),
+        (["5%", "0.07", "0"], "mixes units, as in '5%', '0.07'"),
+        (["13/03/45", "14/03/66", "15/03/71", "16/03/02"], "their century cannot be told"),
+    ],
+)
+def test_values_that_would_be_put_in_a_wrong_order(cells, message):
+    with pytest.raises(DataError, match=message):
+        column_of(cells)
+
+
+def test_a_total_row_does_not_make_an_id_a_feature():
+    rows = labelled(id=list(range(1, 61)), fee=[1.5, 2.5] * 30)
+    assert list(understood(write(csv_text(rows) + "Total,120,\n")).features) == ["fee"]
 
 
 def test_a_comma_that_cannot_be_told_apart():

@@ -44,6 +44,7 @@ FORMS = {
     "Windows-1252": TEXT.encode("cp1252"),
     "titles": f"Clinic export\nMade on, 1 March\n\n{TEXT}",
     "padded titles": f"Clinic export,,,,\n,,,,\n{TEXT}",
+    "a bank's labels": f"Account:,123,EUR\nFrom:,2020-01-01,To:,2021-01-01,\n\n{TEXT}",
     "comments": f"# one, two, three\n{TEXT}",
     "blank rows": "\n".join([*LINES[:3], "", "   ", ",,,,", *LINES[3:], "", ",,,,"]),
     "empty last columns": each_line(lambda number, line: f"{line},,"),

@@ -15,7 +15,7 @@ from sqltree.model.errors import DataError, EngineError, OptionError, suggest
 from sqltree.sql.expressions import Scalar, select
 
 
-def workbook_as_csv(file: File, wanted: str | None, folder: Path) -> File:
+def workbook_as_csv(file: File, wanted: str | None, decimal: str, folder: Path) -> File:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
@@ -31,12 +31,13 @@ def workbook_as_csv(file: File, wanted: str | None, folder: Path) -> File:
             path = folder / scratch_name()
             with path.open("w", encoding="utf-8", newline="") as copy:
                 # Empty rows at the top are kept, so that --header-line counts as the sheet does.
-                csv.writer(copy).writerows(map(_cell_text, row) for row in sheet.to_python(skip_empty_area=False))
+                rows = sheet.to_python(skip_empty_area=False)
+                csv.writer(copy).writerows([_cell_text(cell, decimal) for cell in row] for row in rows)
     except CalamineError as error:
         raise DataError(
             f"Cannot read {file.label} as a workbook ({error}). Save it as .xlsx or CSV; if it is a zip, unpack it."
         ) from None
-    return replace(file, path=path)
+    return replace(file, path=path, is_converted=True)
 
 
 def _only_sheet(file: File, names: list[str]) -> str:
@@ -55,11 +56,11 @@ def _sheet_named(file: File, wanted: str, names: list[str]) -> str:
     return found
 
 
-def _cell_text(cell: object) -> str:
+def _cell_text(cell: object, decimal: str) -> str:
     if isinstance(cell, bool):
         return str(cell).lower()
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
-        return str(int(cell))
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e15 else str(cell).replace(".", decimal)
     return str(cell)
 
 
@@ -90,4 +91,4 @@ def json_as_csv(engine: DuckDBEngine, file: File) -> File:
     except EngineError as error:
         cause = str(error).splitlines()[0].replace(str(file.path.resolve()), file.label)
         raise DataError(f"Cannot read {file.label} as JSON: {cause}\nIt needs one object on each line.") from None
-    return replace(file, path=path)
+    return replace(file, path=path, is_converted=True)

@@ -46,6 +46,7 @@ def open_delimited(
     engine: DuckDBEngine, files: Sequence[File], label: str, read: ReadOptions, verbatim: bool
 ) -> Source:
     surveys = [_surveyed(find_layout(file, read), read) for file in files]
+    _refuse_differing_marks(surveys)
     written = _united(surveys)[1].keys() if verbatim else ()
     if verbatim:
         surveys = [replace(survey, padded=frozenset()) for survey in surveys]
@@ -56,6 +57,17 @@ def open_delimited(
             return _source(engine, [_checked(survey, engine) for survey in surveys], label, read, written)
     progress(f"tidying {label}")
     return _source(engine, [_tidied(survey, engine.folder) for survey in surveys], label, read, written)
+
+
+def _refuse_differing_marks(surveys: Sequence[_Survey]) -> None:
+    """1.234 would be read alike in both files, and wrongly in one."""
+    labels = {
+        min(survey.decimal_marks): survey.layout.file.label for survey in surveys if len(survey.decimal_marks) == 1
+    }
+    if len(labels) > 1:
+        raise DataError(
+            f"{labels['.']} has decimal points, and {labels[',']} decimal commas. Save all the files in one way."
+        )
 
 
 def _checked(survey: _Survey, engine: DuckDBEngine) -> _Survey:
@@ -78,7 +90,7 @@ def _surveyed(layout: Layout, read: ReadOptions) -> _Survey:
     telling = [*texts, *[index for index, storage in enumerate(types) if storage is Storage.FLOAT][:50]]
     for chunk in chunks if len(types) > WIDE_COLUMNS else ():
         types = _widened(types, chunk)
-    marks = decimal_marks(columns[index] for index in telling)
+    marks = set() if layout.file.is_converted else decimal_marks(columns[index] for index in telling)
     if layout.delimiter == ";" and not marks and read.decimal is None:
         _refuse_thousands(layout, columns, types)
     numbers = (cells for cells, storage in zip(columns, types, strict=True) if storage is not Storage.TEXT)
@@ -133,7 +145,8 @@ def _source(
         name: Storage.TEXT if name in written or storage is doubtful else storage or Storage.INTEGER
         for name, storage in types.items()
     }
-    unnamed = {"column_1" for survey in surveys if not survey.layout.names[0]}
+    firsts = [min(part.fields.items(), key=lambda field: field[1], default=("", 0)) for part in parts]
+    unnamed = {name for (name, index), part in zip(firsts, parts, strict=True) if not part.layout.names[index]}
     return Source(
         engine,
         load(engine, parts, columns),

@@ -65,7 +65,7 @@ class Layout:
             except csv.Error as error:
                 raise DataError(
                     f"Line {line} of {self.file.label} has a quote that is not closed properly ({error}). "
-                    'Close it, and write a quote inside quotes as "".'
+                    'Close it, and write a quote inside quotes as "", or give --delimiter.'
                 ) from None
 
     def _fitted(self, row: list[str], line: int) -> list[str]:
@@ -253,7 +253,9 @@ def _is_title(cells: Sequence[str], columns: int) -> bool:
     filled = sum(map(bool, cells))
     if len(cells) >= columns and not cells[0] and all(cells[1:columns]):
         return False
-    return 2 * filled <= columns or (cells[0].startswith("#") and filled < columns)
+    # A bank's `From:, 2024-03-01, To:, 2024-03-31` may be as wide as its table.
+    is_labelled = cells[0].endswith(":") and len(cells) > 1 and cells[1][:1].isdigit()
+    return is_labelled or 2 * filled <= columns or (cells[0].startswith("#") and filled < columns)
 
 
 def read_small_table(path: Path) -> tuple[tuple[str, ...], list[list[str]]]:

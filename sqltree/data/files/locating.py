@@ -45,6 +45,8 @@ class File:
     label: str
     partition: Mapping[str, str | None] = field(default_factory=dict)
     """The values of the key=value folders between the source's own folder and the file."""
+    is_converted: bool = False
+    """It was a workbook or JSON, so how its numbers are written says nothing about its text."""
 
 
 def label_of(source: str) -> str:

@@ -64,7 +64,7 @@ def _opened(engine: DuckDBEngine, files: Sequence[File], label: str, read: ReadO
         case Format.ARROW:
             return open_frame(engine, _arrow_rows(files, label), label)
         case Format.WORKBOOK:
-            files = [workbook_as_csv(file, read.sheet, engine.folder) for file in files]
+            files = [workbook_as_csv(file, read.sheet, read.decimal or ".", engine.folder) for file in files]
             read = replace(read, delimiter=",", encoding="utf-8")
         case Format.JSON:
             files = [json_as_csv(engine, file) for file in files]

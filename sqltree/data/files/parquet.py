@@ -1,6 +1,6 @@
 """Parquet files, which are read where they lie."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 from sqlglot import exp
@@ -26,6 +26,7 @@ def open_parquet(engine: DuckDBEngine, files: Sequence[File], label: str) -> Sou
         # DuckDB would rename one of two alike, and take long to find that there are too many.
         check_names(pq.read_schema(pa.OSFile(str(paths[0]))).names, label)
         columns = engine.columns(relation)
+        part_numbers = _part_numbers(files, columns)
     except (EngineError, pa.ArrowException, OSError) as error:
         raise DataError(
             f"Cannot read {label} as Parquet: {error}\nIf it was cut short, write or copy it again."
@@ -35,7 +36,22 @@ def open_parquet(engine: DuckDBEngine, files: Sequence[File], label: str) -> Sou
     if keys:
         relation = select([exp.Star(), *(named(_partition(files, key), key) for key in keys)], relation)
         columns = engine.columns(relation)
-    return Source(engine, relation, columns, label, row_labels=frozenset({"__index_level_0__"} & columns.keys()))
+    labels = frozenset({"__index_level_0__"} & columns.keys())
+    return Source(engine, relation, columns, label, row_labels=labels, part_numbers=part_numbers)
+
+
+def _part_numbers(files: Sequence[File], columns: Mapping[str, Storage]) -> frozenset[str]:
+    """DuckDB makes text of a column that is text in any one file."""
+    import pyarrow.parquet as pq
+
+    texts = {name.lower(): name for name, storage in columns.items() if storage is Storage.TEXT}
+    if not texts or len(files) == 1:
+        return frozenset()
+    fields = (field for file in files for field in pq.read_schema(pa.OSFile(str(file.path))))
+    numbers = {
+        field.name.lower() for field in fields if pa.types.is_integer(field.type) or pa.types.is_floating(field.type)
+    }
+    return frozenset(texts[name] for name in numbers & texts.keys())
 
 
 def _partition(files: Sequence[File], key: str) -> Expr:

@@ -29,7 +29,7 @@ class Split:
     charges: float
     """S + P: the cost of the search within the feature, and of the new probabilities."""
     rank: float
-    """Lower is better."""
+    """What another split's loss and charge must be under to displace this one."""
     passes: bool
 
 
@@ -63,6 +63,11 @@ def _charges(search: Search, search_cost: Floats, branch_count: Ints) -> Floats:
     return charges
 
 
+def _is_ranked_by_surplus(search: Search) -> bool:
+    """Whether the ranking itself is by G - S - P."""
+    return search.options.criterion == "entropy" and not np.ptp(search.costs)
+
+
 def _assessed(search: Search, offers: Offers) -> Floats:
     segments = search.with_missing(offers.branches)
     branch_count = segments[ROWS].any(axis=0).sum(axis=0)
@@ -79,7 +84,7 @@ def _assessed(search: Search, offers: Offers) -> Floats:
 
 
 def best_splits(search: Search, offered: Iterable[Offers], count: int) -> list[Split]:
-    """The best split of each of the best `count` features, those that pass first.
+    """The best split of each of the best `count` features: first those that repay their charges, then those that pass.
 
     Ties go to fewer branches, then to the wider gap at the cut, then to the feature that comes first.
     """
@@ -92,15 +97,20 @@ def best_splits(search: Search, offered: Iterable[Offers], count: int) -> list[S
         [_assessed(search, offers) for offers in batches]
     )
 
+    # A criterion that is blind to the charges favours many levels. Were such a split to win without repaying them,
+    # pruning would take it away, and with it the place of a sound one.
+    owes = (evidence <= charges) & (search.options.search_cost and not _is_ranked_by_surplus(search))
+    standing = np.where(passes > 0, owes, 2)
+
     def ordering(keys: Floats, is_behind: Flags) -> Ints:
-        return np.lexsort((feature, -gap.round(9), branch_count, _tie_groups(keys), is_behind, passes == 0))
+        return np.lexsort((feature, -gap.round(9), branch_count, _tie_groups(keys), is_behind, standing))
 
     order = ordering(rank, np.zeros(len(rank), dtype=bool))
     by_feature = np.argsort(feature[order], kind="stable")
     order = order[np.sort(by_feature[changes(feature[order][by_feature])])]
     if search.options.criterion == "gain-ratio" and passes.any():
         # A lopsided split has a high ratio by default, so only those with at least average gain compete.
-        by_ratio = ordering(-quoted, gain < gain[order][passes[order] > 0].mean() - TIE)
+        by_ratio = ordering(-quoted, gain < gain[order][standing[order] == standing.min()].mean() - TIE)
         order = by_ratio[np.isin(by_ratio, order)]
 
     def split_at(index: int) -> Split:
@@ -115,7 +125,7 @@ def best_splits(search: Search, offered: Iterable[Offers], count: int) -> list[S
             statistic=float(quoted[index]),
             evidence=float(evidence[index]),
             charges=float(charges[index]),
-            rank=float(rank[index]),
+            rank=math.inf if standing[index] else float(rank[index]),
             passes=bool(passes[index]),
         )
 

@@ -137,12 +137,18 @@ def first(candidates, key):
     return min(tied, key=lambda candidate: (len(candidate.parts), -round(candidate.gap, 9), candidate.feature))
 
 
+def foremost(candidates, options):
+    """Those that repay their charges, if any does."""
+    return [own for own in candidates if options["search_cost"] and own.figures["surplus"] > 0] or candidates
+
+
 def best_split(rows, features, options):
     each = []
     for name in features:
         assessed = [assess(offer, rows, options) for offer in offers(name, rows, options)]
         if passing := [offer for offer in assessed if offer.figures["passes"]]:
-            each.append(first(passing, lambda offer: offer.figures["rank"]))
+            each.append(first(foremost(passing, options), lambda offer: offer.figures["rank"]))
+    each = foremost(each, options)
     if each and options["criterion"] == "gain-ratio":
         average = sum(offer.figures["gain"] for offer in each) / len(each)
         return first(

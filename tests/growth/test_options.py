@@ -273,3 +273,12 @@ def test_a_wrong_option_is_named_and_nothing_is_stored(options, message, tmp_pat
     with pytest.raises(sqltree.SqltreeError, match=re.escape(message)):
         sqltree.fit(random_table(0), "y", save=True, **options)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("criterion", ["gini", "gain-ratio", "hellinger", "ccp"])
+def test_noise_with_many_levels_does_not_push_a_sound_split_aside(criterion):
+    random = np.random.default_rng(0)
+    x, postcode = random.normal(size=2000), random.integers(0, 700, 2000)
+    y = random.random(2000) < np.where(x > 0, 0.7, 0.3)
+    table = pa.table({"x": x, "postcode": [f"Z{code}" for code in postcode], "y": y})
+    assert sqltree.fit(table, "y", criterion=criterion, max_depth=1).model.members[0].root.split_feature == "x"

@@ -43,9 +43,8 @@ def scored_table(scoring: Scoring, source: exp.Table, dialect: str) -> exp.Selec
 def _with_star_except(scoring: Scoring, source: exp.Table, dialect: str) -> exp.Select:
     steps = []
     for title, step in scoring.steps.items():
-        alias = f"sqltree_{title}"
-        steps.append(exp.CTE(this=select([exp.Star(), *_named(step)], source), alias=exp.TableAlias(this=name(alias))))
-        source = table(alias)
+        steps.append(_cte(title, select([exp.Star(), *_named(step)], source)))
+        source = table(steps[-1].alias)
     working = [column(key) for key in scoring.working_columns]
     # Redshift's EXCLUDE follows the whole list of columns.
     star = exp.Star() if dialect == "redshift" else exp.Star(except_=working)
@@ -66,31 +65,37 @@ def _with_lateral_joins(scoring: Scoring, source: exp.Table, dialect: str) -> ex
 
 
 def _with_scalar_subqueries(scoring: Scoring, source: exp.Table) -> exp.Select:
-    titles = list(scoring.steps)
-    routing = titles.index("routed")
-    before = [scoring.steps[title] for title in titles[:routing]]
-    after = [scoring.steps[title] for title in titles[routing + 1 :]]
+    """SQLite reads a CTE as if it stood where it is used, so one without a FROM sees the row that is being scored."""
     routed = dict(zip(scoring.steps["routed"], scoring.node_columns, strict=True))
-    node_ids = {routed[key]: _after_steps(value, before) for key, value in scoring.steps["routed"].items()}
+    steps = [_cte("features", select(scoring.steps["features"]))] if "features" in scoring.steps else []
+    node_ids = {routed[key]: _after(steps, value) for key, value in scoring.steps["routed"].items()}
     rows = select([_star("source"), *_named(node_ids)], source, alias="source")
     # If the table has such a column, SQLite would read that one without a word. This makes the name ambiguous.
     rows.append("joins", exp.Join(this=aliased(select(dict.fromkeys(node_ids, literal(None))), "guard"), kind="CROSS"))
     rows.set("where", exp.Where(this=all_of(is_null(column(key)) for key in node_ids)))
-    outputs = {key: _after_steps(value, after) for key, value in scoring.outputs.items() if key not in node_ids}
-    query = select([exp.Star(), *_named(outputs)], _fenced(rows, "sqlite"), alias="routed").copy()
+    later: list[exp.CTE] = []
+    for title, step in scoring.steps.items():
+        if title not in ("features", "routed"):
+            row = select([exp.Star(), *_named(step)], table(later[-1].alias)) if later else select(step)
+            later.append(_cte(title, _fenced(row, "sqlite")))
+    outputs = {key: _after(later, value) for key, value in scoring.outputs.items() if key not in node_ids}
+    query = select([exp.Star(), *_named(outputs)], _fenced(rows, "sqlite"), alias="routed")
+    for step_table in steps + later:
+        step_table.set("materialized", False)
+    query.set("with_", exp.With(expressions=steps + later) if steps or later else None)
+    query = query.copy()
     for reference in query.find_all(exp.Column):
         if reference.name in routed:
             reference.set("this", name(routed[reference.name]))
     return query
 
 
-def _after_steps(value: Expr, steps: Sequence[Mapping[str, Expr]]) -> Expr:
-    if not steps:
-        return value
-    row = select(steps[0])
-    for step in steps[1:]:
-        row = select([exp.Star(), *_named(step)], _fenced(row, "sqlite"))
-    return exp.Subquery(this=select([value], row))
+def _after(steps: Sequence[exp.CTE], value: Expr) -> Expr:
+    return exp.Subquery(this=select([value], table(steps[-1].alias))) if steps else value
+
+
+def _cte(title: str, query: exp.Select) -> exp.CTE:
+    return exp.CTE(this=query, alias=exp.TableAlias(this=name(f"sqltree_{title}")))
 
 
 def _fenced(query: exp.Select, dialect: str) -> exp.Select:

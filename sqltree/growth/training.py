@@ -1,5 +1,7 @@
 """From a dataset to a model."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sqltree.data.dataset import Dataset
@@ -56,7 +58,10 @@ def grow_model(work: WorkTable, totals: Ints, stage: str = "") -> Model:
         target=dataset.target,
         classes=classes,
         positive=positive,
-        features=dataset.features,
+        # Scoring never reads the other features, and their levels may be private.
+        features=tuple(
+            own if own.name in used else replace(own, levels=(), spellings=(), ancestors=()) for own in dataset.features
+        ),
         members=tuple(members),
         options=options,
         source=dataset.source.label,

@@ -76,9 +76,9 @@ def _reasons(advice: Advice) -> list[str]:
     if advice.min_sensitivity is not None:
         return [f"It is the most specific cut with a sensitivity of at least {wanted}.", *lines]
     count = len(advice.cuts)
-    beaten = "one cut better than by none" if count == 1 else f"{count} cuts better than by fewer"
+    beaten = "one cut predicts better than none" if count == 1 else f"{count} cuts predict better than fewer"
     more = ", and the data support no more" if count < advice.most_cuts else "; raise --max-segments to try more"
-    return [*lines, f"Held-out rows are predicted by {beaten}{more}."]
+    return [*lines, f"On held-out rows {beaten}{more}."]
 
 
 def _screening(advice: Advice) -> list[str]:

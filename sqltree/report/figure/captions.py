@@ -41,7 +41,7 @@ def subtitles(views: Sequence[View]) -> Iterator[str]:
         yield f"Showing the top {drawn:,} of {whole:,} nodes; --node ID, --depth N or --all draws more."
 
 
-def explanation(views: Sequence[View]) -> str:
+def explanation(views: Sequence[View], headline: str = "In bold") -> str:
     view, is_weighted = views[0], views[0].model.weight_column is not None
     subject = "the outcome" if view.with_risk else "the class that is called"
     share = "weighted share" if is_weighted else "share"
@@ -49,6 +49,7 @@ def explanation(views: Sequence[View]) -> str:
     if not any(one.is_smoothed for one in views):
         return f"Percentages are the {share} of a node's training rows that have {subject}, with {interval}."
     return (
-        f"In bold is the tree's {'risk' if view.with_risk else 'probability'}, which leans on the parent's where rows "
-        f"are few. The other percentage is the {share} of training rows seen to have {subject}, with {interval}."
+        f"{headline} is the tree's {'risk' if view.with_risk else 'probability'}, which leans on the parent's "
+        f"where rows are few. The other percentage is the {share} of training rows seen to have {subject}, "
+        f"with {interval}."
     )

@@ -26,11 +26,6 @@ def _others(view: View, node: Node) -> str:
     return f"{_class_name(view.member.classes[other])} {node.rows[other]:,}" if node.rows[other] else ""
 
 
-def _shows_calls(view: View) -> bool:
-    """Beside a risk, the call is worth its room only if it varies. A one-vs-rest tree makes none alone."""
-    return not view.model.is_one_vs_rest and len({leaf.prediction for leaf in view.member.leaves}) > 1
-
-
 def card_lines(view: View, node: Node) -> tuple[list[str], list[str]]:
     """A card's headline, and its further lines."""
     head = [percent(view.probability(node))]
@@ -40,7 +35,7 @@ def card_lines(view: View, node: Node) -> tuple[list[str], list[str]]:
         head = wrapped(f"{shortened(node.prediction, 2 * _CLASS_WIDTH)} {head[0]}", _CLASS_WIDTH - 35)
         others = _others(view, node)
         lines.append(others if class_colours(len(node.rows)) else others and f"next: {others}")
-    elif node.is_leaf and _shows_calls(view):
+    elif node.is_leaf and view.shows_calls:
         lines.append(f"call: {_class_name(node.prediction)}")
     return head, [line for line in (*lines, view.folded(node)) if line]
 
@@ -102,7 +97,7 @@ def _cells(view: View, scale: Scale, node: Node) -> list[tuple[str, float, Sketc
     ]
     if not view.with_risk:
         cells.append(("rows by class" if colours else "next class", 0, words(_others(view, node), size=SMALL)))
-    elif _shows_calls(view):
+    elif view.shows_calls:
         cells.append(("call", 0, call))
     return [*cells, ("not drawn", 0, words(view.folded(node), size=SMALL, colour=MUTED))]
 

@@ -13,7 +13,9 @@ from sqltree.scoring.output import SIGNATURE
 
 def dot(views: Sequence[View]) -> str:
     scale, view = Scale.of(views), views[0]
-    notes = [captions.title(views), *captions.subtitles(views), captions.explanation(views)]
+    notes = [captions.title(views), *captions.subtitles(views), captions.explanation(views, "First")]
+    if any(one.has_missing for one in views):
+        notes.append("A dashed branch is for a missing value.")
     if not view.with_risk and class_colours(len(view.member.classes)):
         notes.append(f"Rows by class: {' / '.join(shortened(label, 300) for label in view.member.classes)}.")
     direction = "TB" if len(views) == 1 and fits_top_down(view, scale) else "LR"

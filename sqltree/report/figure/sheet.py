@@ -8,7 +8,7 @@ from sqltree.report.figure.layout import BRANCH, MISSING, fits_top_down, left_to
 from sqltree.report.figure.lettering import SIZE, shortened, wrapped
 from sqltree.report.figure.marks import RANK_COLOURS, SMALL, Scale, class_colours, gauge, short_percent, swatch
 from sqltree.report.figure.shapes import MUTED, WHITE, Box, Line, Sketch, boxed, column, flowed, row, widened, words
-from sqltree.report.figure.view import View, is_missing
+from sqltree.report.figure.view import View
 
 _LEAST_WIDTH = 440
 _TITLE_SIZE = 16
@@ -56,7 +56,7 @@ def _keys(views: Sequence[View], scale: Scale) -> Iterator[Sketch]:
     view = views[0]
     if any(one.children for one in views):
         yield key(Sketch(24, 4, (Line(0, 2, ((24, 0),), BRANCH, 2),)), "thicker with more rows")
-    if any(is_missing(node) for one in views for node in one.nodes[1:]):
+    if any(one.has_missing for one in views):
         yield key(Sketch(25, 4, (Line(0, 2, ((25, 0),), MISSING, 1.4, dashed=True),)), "value missing")
     if view.with_risk:
         ramp = Sketch(

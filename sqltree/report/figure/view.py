@@ -47,10 +47,19 @@ class View:
     def with_risk(self) -> bool:
         return leads_with_risk(self.model, self.member)
 
+    @property
+    def has_missing(self) -> bool:
+        return any(map(is_missing, self.nodes[1:]))
+
     @cached_property
     def is_smoothed(self) -> bool:
         """Whether some probability is not the plain share."""
         return any(abs(self.probability(node) - self.share(node)) > 1e-9 for node in self.member.nodes)
+
+    @cached_property
+    def shows_calls(self) -> bool:
+        """Beside a risk, the call is worth its room only if it varies. A one-vs-rest tree makes none alone."""
+        return not self.model.is_one_vs_rest and len({leaf.prediction for leaf in self.member.leaves}) > 1
 
     def below(self, node: Node) -> list[Node]:
         return self.children.get(node.node_id, [])

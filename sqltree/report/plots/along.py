@@ -21,6 +21,10 @@ from sqltree.report.splits import MOST_PLOTTED, SplitsReport
 from sqltree.splitting.criteria import higher_is_better
 
 _MOST_SEGMENTS = 10
+_FARTHEST = 1e300
+"""Beyond this, the arithmetic of an axis overflows."""
+_OUTLYING = 20
+"""The axis reaches this many times the span of the middle 80% of the cuts beyond them."""
 _SKEW = 15
 """A feature gets a log scale if its highest cut is this many times its middle one."""
 
@@ -46,7 +50,7 @@ def threshold_plot(advice: Advice) -> Plot:
         shared_legend(figure, columns=3)
 
     title = f"Risk of {advice.target} = {advice.positive} along {advice.feature}"
-    return Plot(title, (7, 5.4), advice.target + advice.positive + advice.feature, draw)
+    return Plot(title, (7, 5.4), draw)
 
 
 def splits_plot(ranking: SplitsReport) -> Plot:
@@ -77,7 +81,7 @@ def splits_plot(ranking: SplitsReport) -> Plot:
     some = f", the top {len(shown)} of {len(leaders):,} features" if len(shown) < len(leaders) else ""
     text = "".join(segment.branch.rule(50) for split in shown for segment in split.segments)
     size = (max(7, 4.7 * columns), 1 + 4.4 * rows)
-    return Plot(f"Best splits for {ranking.target}{some}", size, text + ranking.target + ranking.positive, draw)
+    return Plot(f"Best splits for {ranking.target}{some}", size, draw, text + ranking.positive)
 
 
 def _risk_title(result: Advice | Ranking) -> str:
@@ -93,7 +97,9 @@ def _verdict(advice: Advice) -> str:
 
 
 def _place(bound: Bound) -> float:
-    return float(dates.date2num(bound) if isinstance(bound, date) else bound)  # type: ignore[no-untyped-call]
+    if isinstance(bound, date):
+        return float(dates.date2num(bound))  # type: ignore[no-untyped-call]
+    return max(-_FARTHEST, min(_FARTHEST, float(bound)))
 
 
 def _along(part: Figure | SubFigure, panel: _Panel, heading: str) -> None:
@@ -129,16 +135,20 @@ def _along(part: Figure | SubFigure, panel: _Panel, heading: str) -> None:
     risk.set_ylim(-0.02 * top, 1.02 * top)
 
 
+def _span(panel: _Panel) -> tuple[float, float]:
+    """Of the cuts and intervals, since the lowest and highest values are not known. A code like 9999 is left off."""
+    places = [_place(point.cut) for point in panel.curve.points]
+    chosen = [_place(segment.branch.upper) for segment in panel.segments if segment.branch.upper is not None]
+    low, high = (places[len(places) // 10], places[-1 - len(places) // 10]) if places else (0, 0)
+    reach = _OUTLYING * (high - low) or math.inf
+    places += [_place(end) for ends in panel.intervals for end in ends]
+    kept = [*chosen, *(place for place in places if low - reach <= place <= high + reach)]
+    return min(kept, default=0), max(kept, default=0)
+
+
 def _feature_axis(axes: Axes, panel: _Panel) -> tuple[float, float]:
-    """Set the scale, and give the ends of the axis. Only cuts are known, not the lowest and highest values."""
-    cuts = [point.cut for point in panel.curve.points]
-    bounds = [
-        *cuts,
-        *(segment.branch.upper for segment in panel.segments),
-        *(end for ends in panel.intervals for end in ends),
-    ]
-    places = [_place(bound) for bound in bounds if bound is not None and math.isfinite(_place(bound))] or [0.0]
-    low, high, name = min(places), max(places), label(panel.curve.feature, 280)
+    """Set the scale, and give the ends of the axis."""
+    cuts, (low, high), name = [point.cut for point in panel.curve.points], _span(panel), label(panel.curve.feature, 280)
     pad = (high - low) * 0.06 or max(0.5, abs(low) * 1e-9)
     ends = low - pad, high + pad
     if cuts and isinstance(cuts[0], date):
@@ -151,6 +161,7 @@ def _feature_axis(axes: Axes, panel: _Panel) -> tuple[float, float]:
         ends, name = (low / 1.3, high * 1.3), f"{name} (log scale)"
     elif not cuts:
         axes.set(xticks=[], yticks=[])
+        axes.text(0.5, 0.5, "No cut has rows on both sides.", ha="center", color=GREY, transform=axes.transAxes)
     axes.set(xlim=ends, xlabel=name)
     return ends
 
@@ -202,7 +213,7 @@ def _levels(part: SubFigure, split: Candidate, heading: str, risk_title: str) ->
             place, segment.risk or 0, 0.5, xerr=_reach(segment), edgecolor=BLUE, ecolor="black", color=fill, hatch=hatch
         )
     lines = max(1, _MOST_SEGMENTS // len(shown) - 1)
-    tests = [f"{label(one.branch.test(6), 110, lines)}\n({counted(one.row_count, 'row')})" for one in shown]
+    tests = [f"{label(one.branch.test(6), 150, lines)}\n({counted(one.row_count, 'row')})" for one in shown]
     axes.set_yticks(range(len(shown)), tests, fontsize=8)
     axes.set(ylim=(len(shown) - 0.5, -0.5), xlim=(0, None))
     axes.xaxis.set_major_formatter(in_percent)

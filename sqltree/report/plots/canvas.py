@@ -1,6 +1,7 @@
 """What all that is drawn with matplotlib shares: the style, fonts for the users' text, and a signed file."""
 
 import io
+import logging
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -44,9 +45,15 @@ _STYLE = {
 def styled(text: str) -> Iterator[None]:
     """Our style, whatever the user's own matplotlib settings, with fonts that have the characters of `text`."""
     settings = {**_STYLE, "font.family": _families(text)}
+    # `_families` says once what matplotlib would say for each character, and a font with no bold needs no word.
+    logging.getLogger("matplotlib.font_manager").addFilter(_is_not_about_weight)
     with style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         yield
+
+
+def _is_not_about_weight(record: logging.LogRecord) -> bool:
+    return "font weight" not in str(record.msg)
 
 
 def _families(text: str) -> list[str]:
@@ -79,16 +86,18 @@ def encoded(figure: Figure, title: str, format: str, dpi: float = DPI) -> bytes:
 class Plot:
     title: str
     inches: tuple[float, float]
-    users_text: str
-    """All of it that `draw` may write, by which the fonts are chosen."""
     draw: Callable[[Figure], None]
+    users_text: str = ""
+    """What `draw` may write that is not in the title. The fonts are chosen to have it."""
 
     def rendered(self, format: str) -> tuple[Figure, bytes]:
-        with styled(self.users_text):
+        with styled(self.title + self.users_text):
             figure = Figure(self.inches, layout="constrained")
             figure.suptitle(label(self.title, self.inches[0] * 54))
             self.draw(figure)
-            return figure, encoded(figure, self.title, format, DPI if self.inches[0] < 10 else DPI * 2 / 3)
+            return figure, encoded(
+                figure, shortened(self.title, 1000), format, DPI if self.inches[0] < 10 else DPI * 2 / 3
+            )
 
 
 def label(text: str, width: float, lines: int = 2) -> str:

@@ -12,35 +12,41 @@ from sqltree.report.plots.canvas import BLUE, GREY, Plot, in_percent, label
 from sqltree.report.quality import rows_in_words
 
 MOST_CLASSES = 24
+_MOST_ACROSS = 8
 _MOST_MARKED = 30
 
 
 def quality_plot(quality: Quality, title: str, is_pooled: bool) -> Plot:
-    """With many classes, a pair of panels for each against the rest. `is_pooled` is for the rows of several folds."""
+    """With many classes, each has its ROC above its calibration. `is_pooled` is for the rows of several folds."""
     rows = dict(zip(quality.classes, quality.class_rows, strict=True))
     largest = sorted(quality.calibration, key=lambda name: -rows[name])[:MOST_CLASSES]
     names = [name for name in quality.calibration if name in largest]
-    across = 1 if len(names) == 1 else 2 if len(names) <= 6 else 3 if len(names) <= 12 else 4
-    down, side = math.ceil(len(names) / across), 3.9 if len(names) == 1 else 2.5 if across == 2 else 2.1
+    is_single, down = len(names) == 1, math.ceil(len(names) / _MOST_ACROSS)
+    across, side = math.ceil(len(names) / down), 2.8 if len(names) <= 4 else 2.1
 
     def draw(figure: Figure) -> None:
-        grid = figure.add_gridspec(down, 2 * across)
-        for place, name in enumerate(names):
-            roc, calibration = (figure.add_subplot(grid[2 * place + step], box_aspect=1) for step in (0, 1))
+        grid = figure.subplots(*((1, 2) if is_single else (2 * down, across)), subplot_kw={"box_aspect": 1})
+        pairs = [grid] if is_single else [pair for rows in np.split(grid, down) for pair in rows.T]
+        for name, (roc, calibration) in zip(names, pairs, strict=False):
             _roc(roc, quality.roc[name], "pooled AUC" if is_pooled else "AUC")
             _calibration(calibration, quality.calibration[name])
-            roc.set_title(label(f"ROC: {name}" if len(names) == 1 else name, side * 55), fontweight="bold")
-            calibration.set_title("Calibration, with 95% intervals" if len(names) == 1 else "calibration")
+            if is_single:
+                roc.set_title(label(f"ROC for {name}", 220))
+                calibration.set_title("Calibration, with 95% intervals")
+            else:
+                roc.set_title(label(name, side * 55), fontweight="bold")
             for axes in (roc, calibration):
                 axes.xaxis.set_major_formatter(in_percent)
                 axes.yaxis.set_major_formatter(in_percent)
-                axes.locator_params(nbins=5 if len(names) == 1 else 2)
+                axes.locator_params(nbins=6 if is_single else 3, steps=(1, 2, 5, 10))
+        for unused in np.ravel(pairs[len(names) :]):
+            unused.remove()
 
     title += f": {rows_in_words(quality)}"
     if len(quality.calibration) > 1:
         some = f"of the {len(names)} largest classes" if len(names) < len(quality.calibration) else "class"
-        title += f"; each {some} against the rest"
-    return Plot(title, (2 * across * side, down * (side + 0.15) + 0.4), title + "".join(names), draw)
+        title += f". ROC and calibration of each {some} against the rest"
+    return Plot(title, (7.8, 4.3) if is_single else (across * side, 2 * down * side + 0.4), draw, "".join(names))
 
 
 def _roc(axes: Axes, points: Sequence[RocPoint], area_name: str) -> None:

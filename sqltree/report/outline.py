@@ -8,7 +8,16 @@ from sqltree.model.branches import BranchKind
 from sqltree.model.messages import counted, printable
 from sqltree.model.tree import Member, Model, Node
 from sqltree.report.tabular import display_width
-from sqltree.report.wording import confidence, leads_with_risk, percent, shape, why_stopped
+from sqltree.report.wording import (
+    confidence,
+    flagging_rates,
+    leads_with_risk,
+    leaf_rates,
+    percent,
+    shape,
+    whole_percent,
+    why_stopped,
+)
 
 MOST_NODES = 120
 """A larger tree is cut at the deepest level that keeps within this."""
@@ -33,7 +42,7 @@ def outline(model: Model, depth: int | None = None) -> str:
         parts.append("\n".join(map(printable, [*title, *subtree(model, member, member.root, depth)])))
         parts.append("\n".join(map(printable, _summary(model, member))))
     if model.importance:
-        shares = [f"{name} {share:.0%}" for name, share in list(model.importance.items())[:6]]
+        shares = [f"{name} {whole_percent(share)}" for name, share in list(model.importance.items())[:6]]
         more = f", and {len(model.importance) - 6} more" if len(model.importance) > 6 else ""
         parts[-1] += ("\n\n" if model.is_one_vs_rest else "\n") + printable(f"Importance: {', '.join(shares)}{more}.")
     if model.is_one_vs_rest:
@@ -149,23 +158,24 @@ def _summary(model: Model, member: Member) -> list[str]:
         return [f"The root did not split: {why_stopped(model, member.root)}."]
     smoothed = "" if model.options.smoothing == 0 else " Probabilities lean on the parent's where rows are few."
     lines = [f"{shape(member)}.{smoothed}"]
+    options, rates = model.options, {}
     if leads_with_risk(model, member):
-        base_rate = member.risk(member.root)
-        cutoffs = {"the base rate": base_rate}
-        if model.options.cutoff is not None and not model.options.class_weight:
-            cutoffs["the cut-off"] = model.options.cutoff
+        cutoffs = {"the base rate": member.risk(member.root)}
+        if options.cutoff is not None and not options.class_weight:
+            cutoffs["the cut-off"] = options.cutoff
         for name, cutoff in cutoffs.items():
-            sensitivity, specificity = _rates(member, cutoff)
-            lines.append(
-                f"Flagging risks from {name} ({percent(cutoff)}) up: sensitivity {sensitivity:.0%}, "
-                f"specificity {specificity:.0%} on the training rows."
-            )
-    return lines
+            rates[f"Flagging risks from {name} ({percent(cutoff)}) up"] = flagging_rates(member, cutoff)
+    if options.class_weight:
+        weighed = f"Calls weigh each probability by --class-weight {','.join(options.class_weight)}"
+        if rates:
+            rates[weighed] = leaf_rates(member, [leaf for leaf in member.leaves if leaf.prediction == member.positive])
+        else:
+            lines.append(f"{weighed}.")
+    return lines + [
+        f"{rule}: sensitivity {whole_percent(sensitivity)}, specificity {whole_percent(specificity)} "
+        "on the training rows."
+        for rule, (sensitivity, specificity) in rates.items()
+    ]
 
 
-def _rates(member: Member, cutoff: float) -> tuple[float, float]:
-    positive = member.classes.index(member.positive)
-    flagged = [leaf for leaf in member.leaves if member.risk(leaf) >= cutoff]
-    events, caught = member.root.weights[positive], sum(leaf.weights[positive] for leaf in flagged)
-    false_alarms = sum(leaf.weight for leaf in flagged) - caught
-    return caught / events, max(0.0, 1 - false_alarms / (member.root.weight - events))
+_rates = flagging_rates

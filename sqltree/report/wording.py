@@ -1,6 +1,9 @@
 """Figures and reasons in the words that every form of a tree shares."""
 
+from collections.abc import Sequence
+
 from sqltree.model.branches import merged
+from sqltree.model.growth_options import GrowthOptions
 from sqltree.model.messages import counted
 from sqltree.model.tree import Member, Model, Node, Stop
 
@@ -9,6 +12,24 @@ def percent(share: float) -> str:
     """One decimal, or as many more as keep a rare or a near-certain outcome from reading as 0% or 100%."""
     decimals = next((places for places in (1, 2, 3, 4) if min(share, 1 - share) * 100 >= 10.0 ** (1 - places) / 2), 4)
     return f"{share:.{1 if share in (0, 1) else decimals}%}"
+
+
+def whole_percent(share: float) -> str:
+    """No decimals, unless that would turn a few into none or nearly all into all."""
+    return percent(share) if 0 < min(round(share, 12), round(1 - share, 12)) <= 0.005 else f"{share:.0%}"
+
+
+def flagging_rates(member: Member, cutoff: float) -> tuple[float, float]:
+    """The training rows' sensitivity and specificity, if risks from this one up are flagged."""
+    return leaf_rates(member, [leaf for leaf in member.leaves if member.risk(leaf) >= cutoff])
+
+
+def leaf_rates(member: Member, flagged: Sequence[Node]) -> tuple[float, float]:
+    """The same, if these leaves are flagged."""
+    positive = member.classes.index(member.positive)
+    events, caught = member.root.weights[positive], sum(leaf.weights[positive] for leaf in flagged)
+    false_alarms = sum(leaf.weight for leaf in flagged) - caught
+    return caught / events, max(0.0, 1 - false_alarms / (member.root.weight - events))
 
 
 def leads_with_risk(model: Model, member: Member) -> bool:
@@ -33,13 +54,16 @@ def class_counts(member: Member, node: Node) -> str:
 def why_stopped(model: Model, node: Node) -> str:
     options = model.options
     best = f" ({node.runners_up[0].rule})" if node.runners_up else ""
+    cuts = "" if options.thresholds in ("auto", "exact") else f" at --thresholds {options.thresholds}"
+    gains = "nothing" if options.min_gain == GrowthOptions.min_gain else f"less than --min-gain {options.min_gain:g}"
+    least = counted(options.min_leaf, "row")
     reasons: dict[str | None, str] = {
         Stop.PURE: "all its rows are of one class",
         Stop.DEPTH: f"it is at the depth limit (--max-depth {options.max_depth})",
         Stop.REAL_DEPTH: f"it is at the real-depth limit (--max-real-depth {options.max_real_depth})",
         Stop.FEW_ROWS: f"{counted(node.row_count, 'row')} cannot fill two branches of --min-leaf {options.min_leaf}",
-        Stop.NO_CANDIDATE: f"no feature divides its rows into branches of at least {counted(options.min_leaf, 'row')}",
-        Stop.LOW_GAIN: f"the best split{best} gains less than --min-gain {options.min_gain:g}",
+        Stop.NO_CANDIDATE: f"no feature divides its rows into branches of at least {least}{cuts}",
+        Stop.LOW_GAIN: f"the best split{best} gains {gains}",
         Stop.CHANCE: f"the best split{best} is no better than chance would give (--no-search-cost --no-prune allow it)",
         Stop.PRUNED: f"the best split{best} was pruned as too weak for the search it took (--no-prune keeps it)",
     }

@@ -106,3 +106,22 @@ def test_a_giveaway_is_pointed_out(caplog):
     days = [30.0 + row if label == "class 1" else None for row, label in enumerate(table["y"].to_pylist())]
     sqltree.fit(table.append_column("days to event", [days]), "y")
     assert "'days to event' alone explains 100% of 'y'" in caplog.text
+
+
+def test_nearly_all_does_not_read_as_all():
+    table = pa.table({"x": [1, 1, 2, 2], "y": list("abab"), "n": [999, 0, 1, 500]})
+    assert "sensitivity 100%, specificity 99.90% on" in str(sqltree.fit(table, "y", frequency="n"))
+
+
+def test_calls_that_class_weights_turn_are_explained():
+    table = pa.table({"x": [1, 1, 2, 2], "y": list("abab"), "n": [900, 10, 100, 30]})
+    text = str(sqltree.fit(table, "y", frequency="n", class_weight="b=10"))
+    assert "Calls weigh each probability by --class-weight b=10: sensitivity 75%, specificity 90%" in text
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [({}, "(x <= 1.5) gains nothing."), ({"thresholds": "grid:5:9:1"}, "3 rows at --thresholds grid:5:9:1.")],
+)
+def test_a_bare_root_names_only_the_options_that_were_given(options, reason):
+    assert str(sqltree.fit(pa.table({"x": [1, 1, 2, 2] * 5, "y": list("ab") * 10}), "y", **options)).endswith(reason)

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 
 from sqltree.model.errors import OptionError, suggest
 
+_LEAST_COST, _MOST_COST = 1e-6, 1e6
+"""Calls are compared to 12 decimals, so costs far outside these would tie or overflow."""
+
 
 def class_named(label: str, classes: Sequence[str], option: str) -> str:
     """The class that the user means, allowing for case and for spaces around it."""
@@ -35,9 +38,10 @@ def class_costs(class_weight: Sequence[str], classes: Sequence[str], amounts: Se
                 cost = float(number)
             except ValueError:
                 cost = math.nan
-            if not equals or not 0 < cost < math.inf:
+            if not equals or not _LEAST_COST <= cost <= _MOST_COST:
                 raise OptionError(
-                    f"--class-weight cannot be {pair!r}. Use CLASS=W with W above 0, or 'balanced' alone."
+                    f"--class-weight cannot be {pair!r}. "
+                    "Use CLASS=W with W from 0.000001 to 1000000, or 'balanced' alone."
                 )
             costs[class_named(label, classes, "--class-weight")] = cost
     return tuple(costs.values())

@@ -38,7 +38,8 @@ def roundest(kind: Kind, low: Number, high: Number, near: Number) -> Number:
     if math.isinf(low) and math.isinf(high):
         return 0.0
     if math.isinf(high):
-        return low
+        high = min(low + max(abs(low), 1.0), math.nextafter(math.inf, 0))
+        near = min(max(near, low), high)
     if math.isinf(low):
         low = max(high - max(abs(high), 1.0), math.nextafter(-math.inf, 0))
         near = min(max(near, low), high)

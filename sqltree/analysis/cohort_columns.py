@@ -45,23 +45,30 @@ def read_cohort(
     names, conventions = names_of(source), Conventions.of(source, read)
     roles = ("time", "event") if options.event is not None else ("follow_up", "event_time")
     time, event = (names.find(getattr(options, role), flag(role)) for role in roles)
+    is_flag = options.event is not None
     if time == event:
+        remedy = "Give" if is_flag else "If follow-up ends at the event, --follow-up would drop every event: give"
         raise OptionError(
-            f"{flag(roles[0])} and {flag(roles[1])} both name {time!r}. If follow-up ends at the event, --follow-up "
-            "would drop every event: give that column as --time, and as --event the one that says who had it."
+            f"{flag(roles[0])} and {flag(roles[1])} both name {time!r}. {remedy} the column of times as --time, and "
+            "as --event the one that says who had the event."
         )
     required = list(names.select(options.require, "--require"))
     passed = [name for name in source.columns if name not in (time, event, weights.columns.get("--weight"))]
     _refuse_clash(options.outcome, passed, source.label)
     marked = [name for name in passed if conventions.given_markers(name) or name in conventions.date_formats]
-    numbers = [time] if options.event is not None else [time, event]
+    numbers = [time] if is_flag else [time, event]
     wishes = Wishes(numeric=numbers, categorical={event}.difference(numbers), needed=[time, event])
     wanted = list(dict.fromkeys([time, event, *required, *(passed if source.from_text else marked)]))
-    readings = read_columns(source, Rows(source.engine, source.relation), wanted, conventions, wishes)
+    rows = Rows(source.engine, source.relation)
+    readings = read_columns(source, rows, wanted, conventions, wishes)
+    for name in numbers:
+        if readings[name].problem:
+            # Dates are no slip of the pen in a column of numbers, and call for another remedy.
+            unforced = read_columns(source, rows, [name], conventions, Wishes(needed=[name]))[name]
+            readings[name] = unforced if unforced.feature.kind in (Kind.DATE, Kind.TIMESTAMP) else readings[name]
     for name in (time, event, *required):
         if readings[name].problem:
             raise DataError(readings[name].problem)
-    is_flag = options.event is not None
     return CohortColumns(
         time_name=time,
         time=_duration(readings[time], flag(roles[0])),

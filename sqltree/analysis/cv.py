@@ -27,6 +27,7 @@ from sqltree.growth.folds import grow_without_each
 from sqltree.growth.training import check_calls
 from sqltree.model.calls import positive_class
 from sqltree.model.data_options import ReadOptions
+from sqltree.model.errors import OptionError
 from sqltree.model.growth_options import GrowthOptions
 from sqltree.model.messages import counted
 from sqltree.model.tree import Model
@@ -77,7 +78,11 @@ def cross_validate(dataset: Dataset, growth: GrowthOptions, options: FoldOptions
         # Left to each fold, the rarest class could change with the rows held out, and the cut-off with it.
         positive = positive_class(growth.positive, dataset.classes, class_totals(work)[MASS].tolist())
         work = replace(work, options=replace(growth, positive=positive))
-        parts = list(held_out(work, grow_without_each(work, len(plan.labels))))
+        try:
+            parts = list(held_out(work, grow_without_each(work, len(plan.labels))))
+        except OptionError as error:
+            # Only --first-split can fail this late, and it may well suit the table as a whole.
+            raise OptionError(f"With a fold held out, {error}") from None
     return _summed_up(dataset, plan, parts, dataset.classes.index(positive))
 
 

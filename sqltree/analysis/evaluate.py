@@ -83,7 +83,9 @@ def evaluate_model(
     scored, tallies = counts.scored_by(model), rows_by_node(counts.keys, counts.rows.sum(axis=1))
     note_stops(model, tallies)
     positive = classes.index(model.positive)
-    ranked, shares = ranked_classes(len(model.classes), positive), [*class_shares(model), *[0.0] * len(unseen)]
+    # Among many classes, one that the tree cannot rank counts in the mean AUC, as it does in a fold of cv.
+    ranked = ranked_classes(len(model.classes if len(model.classes) == 2 else classes), positive)
+    shares = [*class_shares(model), *[0.0] * len(unseen)]
     class_rows = dict(zip(classes, scored.rows.sum(axis=0).tolist(), strict=True))
     return Evaluation(
         target=target.column,

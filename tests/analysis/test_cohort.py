@@ -156,3 +156,9 @@ def test_the_source_and_other_tables_are_safe(run):
     assert "--out" in run(*command, fails=True).stderr
     Path("mine.csv").write_text("days,died\n3,1\n12,0\n")
     assert "input" in run("cohort", "mine.csv", *command[4:], "--out", "mine.csv", "--replace", fails=True).stderr
+
+
+def test_dates_written_as_text_are_not_taken_for_mistyped_durations():
+    Path("visits.csv").write_text("seen,died\n2020-01-05,1\n2021-03-09,0\n")
+    with pytest.raises(sqltree.SqltreeError, match=r"'seen' is a date\. Name a column of durations"):
+        sqltree.cohort("visits.csv", horizon=30, time="seen", event="died")

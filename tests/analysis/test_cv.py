@@ -179,3 +179,9 @@ def test_refusals(options, words):
     columns = {"id": range(2_100), "x": [1, 2, 3] * 700, "same": [1] * 2_100, "gappy": [1, 2, None] * 700}
     with pytest.raises(sqltree.SqltreeError, match=words):
         sqltree.cv(pa.table(columns | {"y": ["a", "b"] * 1_050}), "y", **options)
+
+
+def test_a_first_split_that_fails_only_in_a_fold_says_so():
+    table = pa.table({"x": [0.5] + [2.5] * 9, "y": list("ab") * 5})
+    with pytest.raises(sqltree.SqltreeError, match="With a fold held out, --first-split leaves a branch"):
+        sqltree.cv(table, "y", first_split="x<=1", folds=2)

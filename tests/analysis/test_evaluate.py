@@ -74,6 +74,12 @@ def test_unseen_classes_count_as_mistakes_and_unlabelled_rows_are_left_out(colou
     assert "Left out 2 rows" in caplog.text
 
 
+def test_an_unseen_class_among_many_counts_in_the_auc():
+    tree = sqltree.fit(pa.table({"x": [1, 2, 3], "y": list("abc")}), "y", preset="cart")
+    result = tree.evaluate(pa.table({"x": [1, 2, 3, 3], "y": list("abcd")}))
+    assert result.auc == pytest.approx((1 + 1 + 5 / 6 + 0.5) / 4)
+
+
 def test_a_leaf_whose_risk_has_moved_is_marked(colours):
     result = colours.evaluate(pa.table({"colour": ["red"] * 20 + ["blue"] * 3, "y": ["a", "b"] * 10 + ["b"] * 3}))
     assert {leaf.rule: leaf.is_off for leaf in result.leaves} == {"colour = red": True, "colour = blue": False}

@@ -1,8 +1,7 @@
 """DuckDB: the engine for files and frames, and the default store."""
 
 import tempfile
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -10,8 +9,9 @@ import duckdb
 import pyarrow as pa
 from sqlglot import exp
 
-from sqltree.engines.base import BATCH_ROWS, Engine, Result, refuse_resources, scratch_name
+from sqltree.engines.base import BATCH_ROWS, Engine, refuse_resources, scratch_name
 from sqltree.engines.duckdb_shapes import DuckDBShapes
+from sqltree.engines.worker import Worker
 from sqltree.model.errors import EngineError
 from sqltree.model.features import Storage
 from sqltree.model.run_options import RunOptions
@@ -45,9 +45,9 @@ class DuckDBEngine(Engine):
         self.folder = Path(self._folder.name)
         """For spill and spooled input; removed on close."""
         self._is_ours = connection is None
-        self._worker = ThreadPoolExecutor(1)
         self._registered: list[str] = []
         self._connection = connection or duckdb.connect(":memory:", config=self._settings())
+        self._worker = Worker(self._connection.interrupt)
         if self._is_ours:  # in a notebook or REPL, DuckDB would draw it on stdout
             no_bar = apply(exp.EQ, exp.var("enable_progress_bar"), False)
             self.run(exp.Set(expressions=[exp.SetItem(this=no_bar)]))
@@ -129,27 +129,17 @@ class DuckDBEngine(Engine):
                 with suppress(duckdb.Error):
                     self._connection.unregister(view)
         finally:
-            self._worker.shutdown()
+            self._worker.close()
             self._folder.cleanup()
 
-    def _interruptibly(self, work: Callable[[], Result]) -> Result:
-        """DuckDB may give the calling thread a long task, and Python would then hear of Ctrl-C only at its end."""
-        running = self._worker.submit(work)
-        try:
-            return running.result()
-        finally:
-            while not running.done():
-                self._connection.interrupt()
-                wait([running], timeout=0.1)
-
     def _fetch(self, text: str) -> pa.Table:
-        return self._interruptibly(lambda: self._connection.sql(text).to_arrow_table())
+        return self._worker.do(lambda: self._connection.sql(text).to_arrow_table())
 
     def _batches(self, text: str) -> Iterator[pa.RecordBatch]:
-        reader = self._interruptibly(lambda: self._connection.sql(text).to_arrow_reader(BATCH_ROWS))
+        reader = self._worker.do(lambda: self._connection.sql(text).to_arrow_reader(BATCH_ROWS))
         is_empty = True
         try:
-            while (batch := self._interruptibly(lambda: next(reader, None))) is not None:
+            while (batch := self._worker.do(lambda: next(reader, None))) is not None:
                 is_empty = False
                 yield batch
         except OSError as error:  # how Arrow passes on a failure in mid-stream
@@ -158,7 +148,7 @@ class DuckDBEngine(Engine):
             yield pa.RecordBatch.from_pylist([], schema=reader.schema)
 
     def _run(self, text: str) -> None:
-        self._interruptibly(lambda: self._connection.execute(text).fetchall())
+        self._worker.do(lambda: self._connection.execute(text).fetchall())
 
     def _translated(self, error: Exception) -> BaseException | None:
         if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":

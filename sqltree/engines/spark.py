@@ -2,20 +2,21 @@
 
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from datetime import UTC
+from functools import partial
 from itertools import islice
 from typing import Any, cast
 
 import pyarrow as pa
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
-from pyspark.sql.pandas.types import to_arrow_schema
 from sqlglot import exp
 
-from sqltree.engines.base import BATCH_ROWS, Engine, refuse_resources, scratch_name
+from sqltree.engines.base import BATCH_ROWS, Engine, Result, refuse_resources, scratch_name
 from sqltree.engines.spark_shapes import SparkShapes
+from sqltree.engines.worker import Worker
 from sqltree.model.errors import EngineError
 from sqltree.model.features import Storage
 from sqltree.model.run_options import RunOptions
@@ -47,7 +48,6 @@ class SparkEngine(Engine):
 
     def __init__(self, options: RunOptions, db: str | SparkSession) -> None:
         super().__init__(options)
-        self._tag = scratch_name()
         self._secrets: list[str] = []
         self._is_ours = isinstance(db, str) and db.startswith("sc://")
         if isinstance(db, str):
@@ -62,6 +62,7 @@ class SparkEngine(Engine):
             self._before = {key: self._session.conf.get(key, None) for key in _SETTINGS}
             for key, value in _SETTINGS.items():
                 self._session.conf.set(key, value)
+            self._worker = _tagged_worker(self._session)
 
     def _started(self, url: str) -> SparkSession:
         if "@" in url.partition(";")[0]:
@@ -89,8 +90,7 @@ class SparkEngine(Engine):
 
     def columns(self, relation: Relation) -> dict[str, Storage]:
         def described(text: str) -> dict[str, Storage]:
-            with self._cancellable():
-                fields = self._session.sql(text).schema.fields
+            fields = self._do(lambda: self._session.sql(text).schema.fields)
             return {field.name: _STORAGE_BY_TYPE.get(field.dataType.typeName(), Storage.OTHER) for field in fields}
 
         return self.send(select([exp.Star()], relation, limit=0), described)
@@ -106,6 +106,7 @@ class SparkEngine(Engine):
             raise
 
     def close(self) -> None:
+        self._worker.close()
         with suppress(EngineError), self._own_errors():
             if self._is_ours:
                 # `stop` would also end a local Spark that the caller has started.
@@ -118,43 +119,31 @@ class SparkEngine(Engine):
                 else:
                     self._session.conf.set(key, value)
 
-    @contextmanager
-    def _cancellable(self) -> Iterator[None]:
+    def _do(self, work: Callable[[], Result]) -> Result:
         # pyspark logs each failed query with its whole Java stack; the error that we raise says enough.
         logger = logging.getLogger("SQLQueryContextLogger")
         was_disabled, logger.disabled = logger.disabled, True
-        self._session.addTag(self._tag)
         try:
-            yield
-        except BaseException as error:
-            if _is_interrupt(error):
-                self._session.interruptTag(self._tag)
-            raise
+            return self._worker.do(work)
         finally:
             logger.disabled = was_disabled
-            self._session.removeTag(self._tag)
 
     def _fetch(self, text: str) -> pa.Table:
-        with self._cancellable():
-            return self._session.sql(text).toArrow()
+        return self._do(lambda: self._session.sql(text).toArrow())
 
     def _batches(self, text: str) -> Iterator[pa.RecordBatch]:
-        with self._cancellable():
-            frame = self._session.sql(text)
-            schema, stream = to_arrow_schema(frame.schema), frame.toLocalIterator()
-            while True:
-                rows = [row.asDict(recursive=True) for row in islice(stream, BATCH_ROWS)]
-                yield pa.RecordBatch.from_arrays([_array(rows, field) for field in schema], schema=schema)
-                if len(rows) < BATCH_ROWS:
-                    return
+        frame = self._do(lambda: self._session.sql(text))
+        schema, stream = self._do(frame.limit(0).toArrow).schema, self._do(frame.toLocalIterator)
+        while True:
+            rows = self._do(lambda: [row.asDict(recursive=True) for row in islice(stream, BATCH_ROWS)])
+            yield pa.RecordBatch.from_arrays([_array(rows, field) for field in schema], schema=schema)
+            if len(rows) < BATCH_ROWS:
+                return
 
     def _run(self, text: str) -> None:
-        with self._cancellable():
-            self._session.sql(text)
+        self._do(lambda: self._session.sql(text))
 
     def _translated(self, error: Exception) -> BaseException | None:
-        if _is_interrupt(error):
-            return KeyboardInterrupt()
         if not isinstance(error, PySparkException) and type(error).__module__.split(".")[0] not in ("py4j", "grpc"):
             return None
         if type(error).__name__ == "RetriesExceeded" or "RETRIES_EXCEEDED" in str(error) or "UNAVAILABLE" in str(error):
@@ -190,9 +179,12 @@ def _shared_session(builder: SparkSession.Builder, master: str) -> SparkSession:
     return builder.config("spark.log.level", "OFF").enableHiveSupport().getOrCreate()
 
 
-def _is_interrupt(error: BaseException | None) -> bool:
-    """py4j can wrap a Ctrl-C in errors of its own."""
-    return error is not None and (isinstance(error, KeyboardInterrupt) or _is_interrupt(error.__context__))
+def _tagged_worker(session: SparkSession) -> Worker:
+    """Its jobs carry a tag, by which they alone are cancelled. A classic session tags for one thread only."""
+    tag, is_classic = scratch_name(), ".connect." not in type(session).__module__
+    worker = Worker(partial(session.sparkContext.cancelJobsWithTag if is_classic else session.interruptTag, tag))
+    worker.do(partial(session.sparkContext.addJobTag if is_classic else session.addTag, tag))
+    return worker
 
 
 def _array(rows: list[dict[str, Any]], field: pa.Field) -> pa.Array:

@@ -22,6 +22,8 @@ from tests.engines.tables import (
     scores,
 )
 
+pytestmark = pytest.mark.slow
+
 GROWTH = {"target": "died", "features": FEATURES, "max_depth": 2}
 READY_QUERIES = sorted((Path(__file__).parents[2] / "sql" / "queries").glob("*.sql"))
 

@@ -175,7 +175,6 @@ def test_ctrl_c_cancels_the_running_spark_job(engine, spark):
     finally:
         signal.signal(signal.SIGINT, handler)
     wait_for(lambda: not jobs())
-    assert not spark.db.getTags()
 
 
 def test_a_failed_statement_is_one_short_message(owned):

@@ -11,6 +11,8 @@ import sqltree
 from tests.engines.conftest import on
 from tests.engines.tables import FEATURES, assert_reproduces_counts, assert_same_tree, large, loaded, patients, scores
 
+pytestmark = pytest.mark.slow
+
 KINDS = {
     "default": {},
     "deep": {"preset": "cart", "max_depth": 12, "features": ["age", "dose"]},
@@ -52,7 +54,6 @@ def large_tree(thresholds):
     return sqltree.fit(large(), target="y", max_depth=3, thresholds=thresholds)
 
 
-@pytest.mark.slow
 def test_a_binned_table(warehouse):
     source = loaded(warehouse, large)
     tree = sqltree.fit(source, db=warehouse.db, target="y", max_depth=3)
@@ -60,7 +61,6 @@ def test_a_binned_table(warehouse):
     assert_reproduces_counts(tree, warehouse.sql(tree.to_sql(source, db=warehouse.db)), "y")
 
 
-@pytest.mark.slow
 def test_exact_thresholds_on_a_large_table(owned):
     tree = sqltree.fit(loaded(owned, large), db=owned.db, target="y", max_depth=3, thresholds="exact")
     assert_same_tree(tree, large_tree("exact"))

@@ -106,8 +106,9 @@ def measure_drift(
     reading = reading_of(model, read_like(source, model.used_features, read), source.engine.shapes)
     rows = _rows(model, source, reading, columns, read)
     is_unseen = {
-        name: all_of([not_null(reading.values[name]), negated(one_of(reading.values[name], levels))])
-        for name, levels in model.seen_levels.items()
+        own.name: all_of([not_null(reading.values[own.name]), negated(one_of(reading.values[own.name], own.levels))])
+        for own in model.used_features
+        if not own.kind.is_ordered
     }
     tests = {("missing", name): is_null(value) for name, value in reading.values.items()}
     tests |= {("unseen", name): test for name, test in is_unseen.items()}

@@ -67,7 +67,6 @@ def grow_model(work: WorkTable, totals: Ints, stage: str = "") -> Model:
         source=dataset.source.label,
         rows_without_target=dataset.rows_without_target,
         missing_rows={feature.name: int(missing[work.positions[feature.name]]) for feature in dataset.features},
-        seen_levels={name: levels for name, levels in dataset.levels.items() if name in used},
         where=dataset.where,
         weight_column=dataset.weight_column,
         frequency_column=dataset.frequency_column,

@@ -132,8 +132,6 @@ class Model:
     rows_without_target: int
     missing_rows: Mapping[str, int]
     """Per feature, the training rows in which it was missing."""
-    seen_levels: Mapping[str, tuple[str, ...]]
-    """The training levels of each category that the tree splits on."""
     where: str | None = None
     weight_column: str | None = None
     frequency_column: str | None = None

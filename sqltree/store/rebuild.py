@@ -10,7 +10,7 @@ from sqltree.model.features import Feature, Kind, Storage
 from sqltree.model.growth_options import GrowthOptions
 from sqltree.model.tree import Member, Model, Node, RunnerUp
 from sqltree.store import layout
-from sqltree.store.tables import ANCESTOR, LEVEL, MISSING_MARKER, SEEN_LEVEL, SPELLING, Row
+from sqltree.store.tables import ANCESTOR, LEVEL, MISSING_MARKER, SPELLING, Row
 from sqltree.store.validity import check_model, require
 
 Groups = Mapping[tuple[Any, ...], list[Row]]
@@ -50,7 +50,6 @@ def model_of(rows: Mapping[str, list[Row]]) -> Model:
         source=tree["source"],
         rows_without_target=tree["rows_without_target"],
         missing_rows={row["feature"]: row["missing_rows"] for row in features if row["missing_rows"] is not None},
-        seen_levels={name: _column(seen, "value") for (name, purpose), seen in values.items() if purpose == SEEN_LEVEL},
         where=tree["source_filter"],
         weight_column=tree["weight_column"],
         frequency_column=tree["frequency_column"],

@@ -19,7 +19,7 @@ Row = dict[str, Any]
 Rows = Iterator[tuple[str, Row]]
 """Rows, each with the name of its table."""
 
-MISSING_MARKER, SPELLING, ANCESTOR, LEVEL, SEEN_LEVEL = "missing_marker", "spelling", "ancestor", "level", "seen_level"
+MISSING_MARKER, SPELLING, ANCESTOR, LEVEL = "missing_marker", "spelling", "ancestor", "level"
 
 _MOST_LEVELS_IN_A_RULE = 100
 
@@ -105,7 +105,6 @@ def _feature_rows(model: Model) -> Rows:
             SPELLING: feature.spellings,
             ANCESTOR: feature.ancestors,
             LEVEL: tuple((level, None) for level in feature.levels),
-            SEEN_LEVEL: tuple((level, None) for level in model.seen_levels.get(feature.name, ())),
         }
         for purpose, pairs in lists.items():
             for position, (value, maps_to) in enumerate(pairs):

@@ -55,7 +55,6 @@ def model_of(members, classes, features=FEATURES, **options):
         source="made up",
         rows_without_target=0,
         missing_rows={feature.name: 3 for feature in features},
-        seen_levels={'a"b': LEVELS} if features is FEATURES else {},
     )
 
 

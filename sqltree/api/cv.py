@@ -1,6 +1,6 @@
 """Cross-validation."""
 
-from dataclasses import replace
+import dataclasses
 from typing import Any
 
 from sqltree.analysis.cv import cross_validate
@@ -14,9 +14,19 @@ from sqltree.model.option_spec import flag, refuse_unknown
 from sqltree.model.run_options import RunOptions
 from sqltree.model.validation_options import FoldOptions
 from sqltree.report.cv import CvReport
+from sqltree.report.plots.files import check_plot
+from sqltree.scoring.output import PathLike
 
 
-def cv(source: object, target: str | None = None, *, db: object = None, **options: Any) -> CvReport:
+def cv(
+    source: object,
+    target: str | None = None,
+    *,
+    db: object = None,
+    plot: PathLike | None = None,
+    replace: bool = False,
+    **options: Any,
+) -> CvReport:
     """How well a tree grown with these options does on rows that it has not seen. Nothing is stored.
 
     `folds` (a number, or "loo"), `fold_column`, `group` and `seed` make the folds; other options are those of `fit`.
@@ -24,6 +34,7 @@ def cv(source: object, target: str | None = None, *, db: object = None, **option
     refuse_unknown(options, FoldOptions, ReadOptions, ColumnOptions, GrowthOptions, RunOptions)
     read, columns = ReadOptions.of(options), ColumnOptions.of(options)
     folds, growth = FoldOptions.of(options), GrowthOptions.of(options)
+    check_plot(plot, replace, source)
     progress("reading the source")
     with open_source(source, db, read, RunOptions.of(options)) as opened:
         given = {"fold_column": folds.fold_column, "group": folds.group}
@@ -32,4 +43,7 @@ def cv(source: object, target: str | None = None, *, db: object = None, **option
         }
         names = list(keys.values())
         dataset = understand(with_codes_as_written(opened, names), target, columns, read, set_aside=names)
-        return CvReport(**vars(cross_validate(dataset, growth, replace(folds, **keys), read)))
+        result = CvReport(**vars(cross_validate(dataset, growth, dataclasses.replace(folds, **keys), read)))
+    if plot is not None:
+        result.plot(plot, replace=replace)
+    return result

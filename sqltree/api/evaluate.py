@@ -1,6 +1,6 @@
 """Checking a tree against labelled rows."""
 
-from dataclasses import replace
+import dataclasses
 from typing import Any
 
 from sqltree.analysis.evaluate import evaluate_model
@@ -10,6 +10,8 @@ from sqltree.model.data_options import ColumnOptions, ReadOptions
 from sqltree.model.option_spec import refuse_unknown
 from sqltree.model.run_options import RunOptions
 from sqltree.report.evaluation import EvaluationReport
+from sqltree.report.plots.files import check_plot
+from sqltree.scoring.output import PathLike
 
 
 def evaluate(
@@ -22,6 +24,8 @@ def evaluate(
     name: str | None = None,
     tree_version: int | None = None,
     db: object = None,
+    plot: PathLike | None = None,
+    replace: bool = False,
     weight: str | None = None,
     frequency: str | None = None,
     **options: Any,
@@ -33,7 +37,11 @@ def evaluate(
     refuse_unknown(options, ReadOptions, RunOptions)
     read, run = ReadOptions.of(options), RunOptions.of(options)
     columns = ColumnOptions.of({"weight": weight, "frequency": frequency})
+    check_plot(plot, replace, source)
     model = chosen_model(tree, store, store_schema, db, name, tree_version, run)
-    labels = model.target if target is None else replace(model.target, column=target)
+    labels = model.target if target is None else dataclasses.replace(model.target, column=target)
     with open_source(source, db, read, run, features=[*model.used_features, labels]) as opened:
-        return EvaluationReport(**vars(evaluate_model(model, opened, labels, columns, read)))
+        result = EvaluationReport(**vars(evaluate_model(model, opened, labels, columns, read)))
+    if plot is not None:
+        result.plot(plot, replace=replace)
+    return result

@@ -2,19 +2,28 @@
 
 from collections.abc import Iterator
 from statistics import median
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqltree.analysis.cv import CrossValidation
 from sqltree.model.messages import counted
+from sqltree.report.plots.files import Plottable
 from sqltree.report.quality import confusion_text, measures_table, never_called, quality_record, rows_in_words
 from sqltree.report.result import Result, prose
 from sqltree.report.tabular import render_rows
 from sqltree.report.wording import percent
 
+if TYPE_CHECKING:
+    from sqltree.report.plots.canvas import Plot
+
 _MOST_FEATURES_LISTED = 15
 
 
-class CvReport(Result, CrossValidation):
+class CvReport(Result, Plottable, CrossValidation):
+    def _plot(self) -> "Plot":
+        from sqltree.report.plots.quality import quality_plot
+
+        return quality_plot(self, f"Cross-validation of {self.target}", is_pooled=True)
+
     def _record(self) -> dict[str, Any]:
         record = quality_record(self)
         record["folds"] = [{"fold": fold.pop("label"), **fold.pop("measures"), **fold} for fold in record["folds"]]

@@ -1,17 +1,26 @@
 """A stored tree's results on labelled rows, as text and as JSON."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqltree.analysis.evaluate import Evaluation, LeafCheck
 from sqltree.model.messages import counted
 from sqltree.report.places import places_table
+from sqltree.report.plots.files import Plottable
 from sqltree.report.quality import confusion_text, measures_table, never_called, quality_record, rows_in_words
 from sqltree.report.result import Result, prose
 from sqltree.report.wording import percent
 
+if TYPE_CHECKING:
+    from sqltree.report.plots.canvas import Plot
 
-class EvaluationReport(Result, Evaluation):
+
+class EvaluationReport(Result, Plottable, Evaluation):
+    def _plot(self) -> "Plot":
+        from sqltree.report.plots.quality import quality_plot
+
+        return quality_plot(self, f"The tree for {self.target} on {self.source}", is_pooled=False)
+
     def _record(self) -> dict[str, Any]:
         record = quality_record(self)
         for entry, leaf in zip(record["leaves"], self.leaves, strict=True):

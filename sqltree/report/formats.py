@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sqltree.model.calls import class_named
 from sqltree.model.errors import OptionError, suggest
+from sqltree.model.messages import note
 from sqltree.model.tree import Member, Model, Node
 from sqltree.report import listings
 from sqltree.report.outline import outline
@@ -67,6 +68,8 @@ def as_figure(model: Model, format: str, start: Start, depth: int | None) -> str
     from sqltree.report.plots.files import need_matplotlib
 
     views = view.views_of(model, start, depth)
+    if depth is None and (omitted := " ".join(captions.omissions(views))):
+        note(f"{omitted} For more, give {'--member CLASS' if len(views) > 1 else '--node ID'}, --depth N or --all.")
     if format == "dot":
         return dot.dot(views)
     if format == "svg":

@@ -71,9 +71,10 @@ def test_two_heavy_rows_do_not_give_a_narrow_interval():
     assert "weighted by w; no split was made" in shown
 
 
-def test_a_huge_tree_draws_its_largest_nodes_and_says_so(bushy):
+def test_a_huge_tree_draws_its_largest_nodes_and_says_so(bushy, caplog):
     top, whole = texts(bushy.show("svg", out="top.svg")), texts(bushy.show("svg", all=True))
-    assert any(text.startswith("Showing the top 41 of 101 nodes") for text in top)
+    assert "Showing the top 41 of 101 nodes." in top
+    assert caplog.text.count("For more, give --node ID, --depth N or --all.") == 1
     assert "x = v99" in top and "x = v0" not in top
     assert "x = v0" in whole and not any("Showing" in text for text in whole)
 
@@ -196,6 +197,6 @@ def test_colours_differ_in_greyscale():
 def test_growing_a_tree_imports_no_drawing_code():
     code = (
         "import sys, sqltree; print(sqltree.fit(sys.argv[1], 'fired'));"
-        "assert not [name for name in sys.modules if 'report.figure' in name or 'matplotlib' in name]"
+        "assert not [name for name in sys.modules if '.figure' in name or 'plot' in name]"
     )
     subprocess.run([sys.executable, "-c", code, FIXTURES / "icd_prepared.csv"], check=True, capture_output=True)

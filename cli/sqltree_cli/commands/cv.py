@@ -4,6 +4,7 @@ import click
 
 import sqltree
 from sqltree_cli.options import db_option, example, format_option, options_of, source_argument
+from sqltree_cli.plot_options import plot_options
 from sqltree_cli.terminal import print_result
 
 
@@ -18,6 +19,7 @@ from sqltree_cli.terminal import print_result
 @click.option("--target", metavar="COL", help="The column to predict. Needed unless --schema names the class.")
 @options_of(sqltree.FoldOptions)
 @format_option("text", "json")
+@plot_options("ROC and calibration")
 @db_option
 @options_of(sqltree.ColumnOptions, sqltree.GrowthOptions, sqltree.ReadOptions, sqltree.RunOptions)
 def command(source: str, format: str | None, **options: Any) -> None:

@@ -4,6 +4,7 @@ import click
 
 import sqltree
 from sqltree_cli.options import db_option, example, format_option, options_of, source_argument, tree_options
+from sqltree_cli.plot_options import plot_options
 from sqltree_cli.terminal import print_result
 
 
@@ -12,6 +13,7 @@ from sqltree_cli.terminal import print_result
 @click.option("--target", metavar="COL", help="The column with the true classes. Default: the tree's target.")
 @options_of(sqltree.ColumnOptions, only=("weight", "frequency"))
 @format_option("text", "json")
+@plot_options("ROC and calibration")
 @tree_options
 @db_option
 @options_of(sqltree.ReadOptions, sqltree.RunOptions)

@@ -34,11 +34,17 @@ def subtitles(views: Sequence[View]) -> Iterator[str]:
     if path := merged(view.member.branches_to(view.top)):
         rules = (" ".join(rule_lines(branch, _NAME_WIDTH)) for branch in path)
         yield f"From node {view.top.node_id}, where {' and '.join(rules)}."
-    if 1 < len(views) < len(model.members):
-        yield f"Showing {len(views):,} of {len(model.members):,} trees; --member CLASS draws any one."
+    if len(views) > 1:
+        yield "A row gets the class whose tree gives it the highest risk."
+    yield from omissions(views)
+
+
+def omissions(views: Sequence[View]) -> Iterator[str]:
+    if 1 < len(views) < (trees := len(views[0].model.members)):
+        yield f"Showing {len(views):,} of {trees:,} trees."
     drawn, whole = sum(len(one.nodes) for one in views), sum(one.size_under(one.top) + 1 for one in views)
     if drawn < whole:
-        yield f"Showing the top {drawn:,} of {whole:,} nodes; --node ID, --depth N or --all draws more."
+        yield f"Showing the top {drawn:,} of {whole:,} nodes."
 
 
 def explanation(views: Sequence[View], headline: str = "In bold") -> str:

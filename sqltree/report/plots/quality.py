@@ -13,7 +13,7 @@ from sqltree.report.quality import rows_in_words
 
 MOST_CLASSES = 24
 _MOST_ACROSS = 8
-_MOST_MARKED = 30
+_MOST_MARKED = 15
 
 
 def quality_plot(quality: Quality, title: str, is_pooled: bool) -> Plot:

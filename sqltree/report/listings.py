@@ -8,7 +8,15 @@ from sqltree.model.messages import counted, printable
 from sqltree.model.tree import Member, Model, Node
 from sqltree.report.outline import subtree
 from sqltree.report.tabular import render_json, render_rows
-from sqltree.report.wording import class_counts, conditions, confidence, leads_with_risk, percent, why_stopped
+from sqltree.report.wording import (
+    class_counts,
+    class_figure,
+    conditions,
+    confidence,
+    leads_with_risk,
+    percent,
+    why_stopped,
+)
 
 
 def _for_each_member(model: Model, lines: list[list[str]]) -> str:
@@ -25,7 +33,7 @@ def rules(model: Model) -> str:
         lines = []
         for leaf in sorted(member.leaves, key=lambda leaf: -member.risk(leaf)) if with_risk else by_class:
             outcome = (
-                f"risk of {member.positive} {percent(member.risk(leaf))}, call {leaf.prediction}"
+                f"risk of {class_figure(member.positive, percent(member.risk(leaf)))}, call {leaf.prediction}"
                 if with_risk
                 else f"call {leaf.prediction}, {percent(confidence(member, leaf))} sure"
             )

@@ -9,6 +9,7 @@ from sqltree.model.messages import counted, printable
 from sqltree.model.tree import Member, Model, Node
 from sqltree.report.tabular import display_width
 from sqltree.report.wording import (
+    class_figure,
     confidence,
     flagging_rates,
     leads_with_risk,
@@ -21,6 +22,8 @@ from sqltree.report.wording import (
 
 MOST_NODES = 120
 """A larger tree is cut at the deepest level that keeps within this."""
+_MOST_LEVELS = 16
+"""Any deeper, and the indents push the figures off the screen."""
 _MOST_CLASS_COLUMNS = 5
 _RULE_WIDTH = 56
 _RULE_LINES = 4
@@ -46,8 +49,19 @@ def outline(model: Model, depth: int | None = None) -> str:
         more = f", and {len(model.importance) - 6} more" if len(model.importance) > 6 else ""
         parts[-1] += ("\n\n" if model.is_one_vs_rest else "\n") + printable(f"Importance: {', '.join(shares)}{more}.")
     if model.is_one_vs_rest:
-        parts[-1] += "\nA row gets the class whose tree gives it the highest risk, whether several claim it or none."
+        parts[-1] += "\n" + printable(_who_wins(model))
     return "\n\n".join(parts)
+
+
+def _who_wins(model: Model) -> str:
+    options = model.options
+    highest = f"the class whose tree gives it the highest risk{' times class weight' if options.class_weight else ''}"
+    if options.cutoff is None or options.class_weight:
+        return f"A row gets {highest}, whether several claim it or none."
+    return (
+        f"A row's risks are scaled to sum to 1. It gets {model.positive} from {percent(options.cutoff)} up, "
+        f"and otherwise, of the rest, {highest}."
+    )
 
 
 def subtree(model: Model, member: Member, top: Node, depth: int | None) -> list[str]:
@@ -81,7 +95,7 @@ def _heading(model: Model) -> str:
 def _readable_depth(member: Member, top: Node) -> int:
     sizes = Counter(node.depth - top.depth for node in member.walk(top))
     depth, shown = 1, sizes[0] + sizes[1]
-    while sizes[depth + 1] and shown + sizes[depth + 1] <= MOST_NODES:
+    while depth < _MOST_LEVELS and sizes[depth + 1] and shown + sizes[depth + 1] <= MOST_NODES:
         depth, shown = depth + 1, shown + sizes[depth + 1]
     return depth
 
@@ -91,7 +105,9 @@ def _lines(member: Member, top: Node, depth: int, is_capped: bool) -> Iterator[_
     while pending:
         node, lead, indent = pending.pop()
         children = member.children[node.node_id] if node.depth - top.depth < depth else []
-        children = children[:MOST_NODES] if is_capped else children
+        if is_capped and len(children) > MOST_NODES:
+            # The missing branch is the last.
+            children = [*children[: MOST_NODES - 1], children[-1]]
         hidden = 0 if children else sum(1 for _ in member.walk(node)) - 1
         first, *rest = _wrapped_rule(node)
         yield _Line(node, lead + first, hidden)
@@ -137,7 +153,7 @@ def _figures(model: Model, member: Member, node: Node) -> list[tuple[str, str]]:
     others = sorted(
         (label for label in counts if counts[label] and label != node.prediction), key=lambda label: -counts[label]
     )
-    listed = [f"{label} {counts[label]:,}" for label in (node.prediction, *others[:1])]
+    listed = [class_figure(label, f"{counts[label]:,}") for label in (node.prediction, *others[:1])]
     rest = [f"{sum(counts[label] for label in others[1:]):,} others"] if others[1:] else []
     return [*figures, ("call and its rows, then the rest", ", ".join(listed + rest))]
 

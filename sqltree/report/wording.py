@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqltree.model.branches import merged
 from sqltree.model.growth_options import GrowthOptions
 from sqltree.model.messages import counted
+from sqltree.model.notation import number_level
 from sqltree.model.tree import Member, Model, Node, Stop
 
 
@@ -46,9 +47,14 @@ def conditions(member: Member, node: Node, most_levels: int | None = None) -> li
     return [branch.rule(most_levels) for branch in merged(member.branches_to(node))] or ["all rows"]
 
 
+def class_figure(label: str, figure: str) -> str:
+    """A class and then a figure, kept apart where the class is itself a number."""
+    return f"class {label}: {figure}" if number_level(label) else f"{label} {figure}"
+
+
 def class_counts(member: Member, node: Node) -> str:
     pairs = sorted(zip(member.classes, node.rows, strict=True), key=lambda pair: -pair[1])
-    return ", ".join(f"{label} {rows:,}" for label, rows in pairs if rows or len(pairs) == 2)
+    return ", ".join(class_figure(label, f"{rows:,}") for label, rows in pairs if rows or len(pairs) == 2)
 
 
 def why_stopped(model: Model, node: Node) -> str:

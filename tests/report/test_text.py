@@ -125,3 +125,36 @@ def test_calls_that_class_weights_turn_are_explained():
 )
 def test_a_bare_root_names_only_the_options_that_were_given(options, reason):
     assert str(sqltree.fit(pa.table({"x": [1, 1, 2, 2] * 5, "y": list("ab") * 10}), "y", **options)).endswith(reason)
+
+
+def test_classes_that_are_numbers_stand_apart_from_their_figures():
+    tree = sqltree.fit(pa.table({"x": [1, 2, 2], "y": [1, 0, 0]}), "y", preset="cart")
+    assert "risk of class 1: 100.0%, call 1 (node 1, 1 row: class 1: 1, class 0: 0)" in tree.show("rules")
+    assert "class 0: 1, class 1: 1, 4 others" in str(sqltree.fit(pa.table({"x": [0.5] * 6, "y": range(6)}), "y"))
+
+
+def test_a_long_chain_prints_its_top():
+    table = pa.table({"x": np.arange(20) / 2, "y": list("ab") * 10})
+    assert "Showing 33 of 39 nodes" in str(sqltree.fit(table, "y", preset="cart"))
+
+
+def test_a_split_too_wide_to_print_still_shows_its_missing_branch():
+    table = pa.table({"town": [*(f"t{index}" for index in range(150)), None] * 4, "y": (["a"] * 75 + ["b"] * 76) * 4})
+    assert "town missing" in str(sqltree.fit(table, "y", preset="id3"))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [({"cutoff": 0.2, "positive": "a"}, "gets a from 20.0% up"), ({"class_weight": "a=3"}, "risk times class weight")],
+)
+def test_one_vs_rest_states_the_rule_that_it_calls_by(options, words):
+    table = pa.table({"x": [1, 2, 3] * 9, "y": list("abc") * 9})
+    assert words in str(sqltree.fit(table, "y", multiclass="one-vs-rest", **options))
+
+
+def test_two_giveaways_of_many_classes_do_not_hide_each_other(caplog):
+    codes = np.random.default_rng(0).integers(0, 6, 400)
+    labels = [f"kind {code}" for code in codes]
+    tree = sqltree.fit(pa.table({"code": codes, "label": labels, "y": labels}), "y")
+    assert set(tree.model.importance) == {"code", "label"}
+    assert "alone explains 100%" in caplog.text

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from sqltree.model.tree import Member, Model
+from sqltree.model.tree import Member, Model, Node
+from sqltree.splitting.arrays import TIE
 from sqltree.splitting.criteria import information
 
 _SUSPECT_SHARE = 0.85
@@ -26,13 +27,21 @@ def _shares_explained(member: Member) -> dict[str, float]:
     if root.split_feature is None:
         return {}
     bits = float(information(np.array(root.weights))) / math.log(2)
-    gained, pending = 0.0, [root]
+    return {feature: _gained(member, feature) / bits for feature in _gains(root)}
+
+
+def _gains(node: Node) -> dict[str, float]:
+    made = {} if node.split_feature is None else {node.split_feature: node.gain or 0.0}
+    return {rival.feature: rival.gain for rival in node.runners_up} | made
+
+
+def _gained(member: Member, feature: str) -> float:
+    """Down from the root for as long as the feature does as well as the split that was made, as a copy of it would."""
+    gained, pending = 0.0, [member.root]
     while pending:
         node = pending.pop()
-        if node.split_feature == root.split_feature:
-            gained += node.weight * (node.gain or 0.0)
-            pending += member.children[node.node_id]
-    rivals = {rival.feature: root.weight * rival.gain / bits for rival in root.runners_up}
-    return {root.split_feature: gained / bits} | {
-        name: share for name, share in rivals.items() if name != root.split_feature
-    }
+        if node.gain is not None:
+            gain = _gains(node).get(feature, 0.0)
+            gained += node.weight * min(gain, node.gain)
+            pending += member.children[node.node_id] if gain >= node.gain - TIE else []
+    return max(gained, member.root.weight * _gains(member.root)[feature])

@@ -14,7 +14,8 @@ from sqltree.data.names import Names, names_of
 from sqltree.data.parsing import Conventions
 from sqltree.model.data_options import ReadOptions
 from sqltree.model.errors import DataError, EngineError, OptionError
-from sqltree.model.features import Kind, Storage
+from sqltree.model.features import Feature, Kind, Storage
+from sqltree.model.spellings import levels_by_lower_case, lower_case
 from sqltree.sql.expressions import Expr, apply, column, grouped, literal, select
 from sqltree.sql.render import as_written
 from sqltree.sql.values import as_text
@@ -97,7 +98,13 @@ def _value(mention: exp.Column, reading: Reading) -> Expr:
         if texts and isinstance(comparison, exp.EQ | exp.NEQ | exp.In):
             return column(feature.column)
         raise DataError(reading.problem)
-    spellings = dict(feature.spellings)
     for text in texts:
-        text.set("this", text.name.lower() if feature.kind is Kind.BOOLEAN else spellings.get(text.name, text.name))
+        text.set("this", _level(text.name, feature))
     return apply(exp.EQ, reading.value, "true") if feature.kind is Kind.BOOLEAN and not texts else reading.value
+
+
+def _level(text: str, feature: Feature) -> str:
+    if feature.kind is Kind.BOOLEAN:
+        return text.lower()
+    lowered = levels_by_lower_case(feature) if feature.from_text else {}
+    return dict(feature.spellings).get(text, lowered.get(lower_case(text), text))

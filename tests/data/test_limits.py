@@ -21,10 +21,10 @@ main()
 """
 
 
-def capped(*arguments):
-    """`sqltree fit` with 20 seconds of processor time and 1.5 GB."""
-    command = [sys.executable, "-c", CAPPED, "fit", *arguments, "--target", "died", "--threads", "2"]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+def capped(*arguments, command="fit"):
+    """A command with 20 seconds of processor time and 1.5 GB."""
+    line = [sys.executable, "-c", CAPPED, command, *arguments, "--target", "died", "--threads", "2"]
+    return subprocess.run(line, capture_output=True, text=True, check=False)
 
 
 def too_many_columns():
@@ -71,6 +71,25 @@ def test_a_refusal_under_a_cap(make, message):
     result = capped(make())
     assert result.returncode == 1
     assert message in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "options", "limit"),
+    [
+        ("fit", ["--max-depth", "1001"], "1,000"),
+        ("fit", ["--max-segments", "33"], "32"),
+        ("fit", ["--thresholds", "bins:10001"], "10,000"),
+        ("cv", ["--folds", "2001"], "2,000"),
+        ("splits", ["--feature", "x", "--max-segments", "4"], "100,000"),
+        ("splits", ["--feature", "x", "--max-segments", "6", "--top", "5"], "10,000,000"),
+    ],
+)
+def test_an_option_past_its_limit_under_a_cap(command, options, limit):
+    result = capped(generated("i % 200 AS x, i % 2 AS died"), *options, command=command)
+    assert result.returncode == 1
+    assert limit in result.stderr
     assert "Traceback" not in result.stderr
 
 

@@ -138,6 +138,11 @@ def test_where_sees_typed_values(where, ages):
         assert source.engine.fetch(select([value], source.relation))[0].to_pylist() == ages
 
 
+def test_where_finds_a_word_in_any_case_but_a_code_in_its_own():
+    path = write(labelled(x=[1, 2, 3, 4], sex=["Male", "MALE", "Female", "Male"], gene=["AA", "AA", "AA", "Aa"]))
+    assert understood(path, where="sex = 'male' AND gene = 'AA'").values["x"] == [1, 2]
+
+
 def test_where_on_a_column_that_is_all_missing():
     assert rows_of(write("x,z\nNA,1\nN/A,2\n"), verbatim=True, where="x > 1 or z = 2") == {"x": ["N/A"], "z": ["2"]}
 

@@ -49,10 +49,10 @@ def test_the_sql_gets_a_prefix_where_its_names_are_taken():
     assert dict(data_of(page(tree.model, None, None))["sql"])["duckdb"] == tree.export("new_rows", prefix="tree_")
 
 
-def test_the_levels_of_a_column_that_the_tree_does_not_use_stay_out():
+def test_the_form_asks_only_for_what_the_tree_uses():
     rows = pa.table({"x": [1, 2] * 30, "ward": ["Ash", "Ash", "Yew", "Yew"] * 15, "y": ["a", "b"] * 30})
     tree = sqltree.fit(rows, target="y")
-    assert [feature.levels for feature in tree.model.features if feature.name == "ward"] == [("Ash", "Yew")]
+    assert [feature.name for feature in tree.model.features] == ["x", "ward"]
     assert [field["label"] for field in data_of(page(tree.model, None, None))["form"]["fields"]] == ["x"]
 
 
@@ -67,6 +67,13 @@ def test_among_many_classes_the_one_that_differs_most_is_named():
     rows = pa.table({"x": [1, 2, None] * 30, "y": ["a", "b", "c"] * 30})
     (found,) = contrasts(sqltree.fit(rows, target="y").model)
     assert (found.label, found.missing, found.present, found.differs) == ("c", (1.0, 30), (0.0, 60), True)
+
+
+def test_classes_that_a_node_lacks_do_not_count_as_comparisons():
+    others = [f"class {index}" for index in range(120)] * 5
+    rows = pa.table({"group": ["g"] * 20 + others, "x": [None] * 16 + [1] * 604, "y": ["a"] * 16 + ["b"] * 4 + others})
+    (found,) = contrasts(sqltree.fit(rows, target="y", preset="cart", first_split="group=g", max_depth=2).model)
+    assert (found.missing, found.present, found.differs) == ((1.0, 16), (0.0, 4), True)
 
 
 @pytest.mark.slow

@@ -163,7 +163,7 @@ def test_typing_a_case_highlights_its_path(icd):
     assert (icd.nodes(".traced"), icd.one("#outcome").text) == ([], "Correct LVEF to trace this case.")
     assert "not a number" in icd.one("#case").text
     icd.one("#case [type=reset]").click()
-    icd.one("#case > button").click()
+    icd.one(".actions button").click()
     assert icd.nodes(".traced") == [0, 3, 12]
 
 
@@ -184,9 +184,20 @@ def test_a_large_tree_opens_in_part_and_unfolds_whole(browser):
     assert len(browser.texts("#leaves tbody tr")) == min(525, len(member.leaves))
 
 
+def test_one_vs_rest_shows_one_tree_at_a_time_and_prints_all(browser):
+    tree = sqltree.Tree(random_model(0, one_vs_rest=True, depth=2))
+    browser.open(tree)
+    browser.one("#member").send_keys("b")
+    assert browser.nodes() == [node.node_id for node in tree.model.members[1].walk()]
+    browser.driver.execute_script("dispatchEvent(new Event('beforeprint'))")
+    assert browser.texts(".heading .branch") == ["Tree for a", "Tree for b", "Tree for c"]
+    browser.driver.execute_script("dispatchEvent(new Event('afterprint'))")
+    assert browser.texts(".heading .branch") == ["Tree for b"]
+
+
 def test_a_tree_without_a_split(browser):
     browser.open(sqltree.fit(FIXTURES / "icd_prepared.csv", target="fired", max_depth=0))
-    browser.one("#case > button").click()
+    browser.one(".actions button").click()
     assert browser.nodes(".traced") == [0]
     assert "5.9% risk of fired" in browser.one("#outcome").text
 
@@ -255,7 +266,11 @@ COLUMNS = {
         {"na": ["x=-99", "x=unknown"]},
         ["-99.0", "n/a", "?", " 0.3 ", "+.1", "1e400", "-inf", "$1,234", "0,2", "1,234.5", "1,234", "12 mg", "0x10"],
     ),
-    "commas": (["1.234,5", "0,5", "2,5", "9.000,0"], {}, ["1.234", "1,234", "1.5", "2,0 €", "\u22123", "1.2.3"]),
+    "commas": (
+        ["1.234,5", "0,5", "2,5", "9.000,0"],
+        {},
+        ["1.234", "1,234", "1.5", "2,0 €", "\u22123", "1.2.3", "(7,5)", "(1)"],
+    ),
     "long integers": (
         ["9007199254740992", "9007199254740993", "9007199254740994", "-9007199254740993", "3", ""],
         {},

@@ -84,7 +84,7 @@ def _facts(model: Model) -> list[tuple[str, str | None]]:
     rows = [
         model.source,
         model.where and f"where {model.where}",
-        model.weight_column and f"weighted by {model.weight_column}",
+        model.weight_column and f"weighted by {model.weight_column} (shares and risks are weighted, counts are not)",
         model.frequency_column and f"each row counted {model.frequency_column} times",
         f"leaving out {counted(model.rows_without_target, 'row')} with no target" if model.rows_without_target else "",
     ]

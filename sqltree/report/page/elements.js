@@ -59,9 +59,3 @@ function plainTable(kind, header, rows) {
   const line = (tag, cells) => element("tr", cells.map((cell) => element(tag, cell)));
   return element(`table.${kind}`, [element("thead", line("th", header)), element("tbody", rows.map((row) => line("td", row)))]);
 }
-
-/** The classes of a node with their rows, the largest first. */
-function classCounts(node) {
-  const pairs = node.counts.map((rows, index) => ({ label: node.tree.classes[index], rows, index }));
-  return pairs.filter((pair) => pair.rows).sort((one, other) => other.rows - one.rows);
-}

@@ -1,17 +1,16 @@
 """What the form needs to read a case as `predict` reads a row of a text file. reading.js does the reading."""
 
 import json
-import unicodedata
 from collections import defaultdict
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from sqltree.data.formats import NUMBER_PATTERNS
-from sqltree.data.spellings import are_initials, folded, is_word
 from sqltree.model.branches import Bound, Branch
 from sqltree.model.features import Feature, Kind
 from sqltree.model.messages import printable
 from sqltree.model.notation import LONG_INTEGER, NUMBER_MARKERS, TEXT_MARKER, TRUTH_WORDS, NumberFormat, in_order
+from sqltree.model.spellings import finest_levels, levels_by_lower_case
 from sqltree.model.tree import Model
 from sqltree.scoring.routing import one_vs_rest_costs, training_shares
 from sqltree.sql.values import NUMERIC
@@ -58,10 +57,6 @@ def _combining(model: Model) -> dict[str, Any]:
     }
 
 
-def _finest(feature: Feature) -> list[str]:
-    return [level for level, _ in feature.ancestors] or list(feature.levels)
-
-
 def _typed(level: str) -> str:
     """A level that a one-line field could not hold or show is typed in quotes."""
     return level if level and level == level.strip() and level.isprintable() else json.dumps(level, ensure_ascii=False)
@@ -70,7 +65,7 @@ def _typed(level: str) -> str:
 def _choices(readers: list[Feature]) -> list[str]:
     if readers[0].kind is Kind.BOOLEAN:
         return list(TRUTH_WORDS[0])
-    return [_typed(level) for level in in_order({level for feature in readers for level in _finest(feature)})]
+    return [_typed(level) for level in in_order({level for feature in readers for level in finest_levels(feature)})]
 
 
 def _reader(feature: Feature) -> dict[str, Any]:
@@ -85,34 +80,20 @@ def _reader(feature: Feature) -> dict[str, Any]:
 
 def _category(feature: Feature) -> dict[str, Any]:
     """`known` pairs each text with its level, or with None if it means missing."""
-    levels = {level: level for level in _finest(feature)} | dict(feature.spellings)
+    levels = {level: level for level in finest_levels(feature)} | dict(feature.spellings)
     is_numeric = feature.storage in NUMERIC
     usual = NUMBER_MARKERS if is_numeric else () if feature.from_text else (TEXT_MARKER,)
     known: dict[str, str | None] = {
         **dict.fromkeys(usual),
         **{_typed(text): level for text, level in levels.items()},
-        **{unicodedata.normalize("NFC", text): level for text, level in levels.items()},
         **levels,
         **dict.fromkeys(feature.missing_markers),
     }
+    is_trimmed = feature.from_text or all(level == level.strip() for level in feature.levels)
     return {
         "known": list(known.items()),
-        "otherCases": _other_cases(feature, levels),
+        "byLowerCase": list(levels_by_lower_case(feature).items()) if is_trimmed else [],
         "ancestors": feature.ancestors,
         "isNumeric": is_numeric,
-        "isTrimmed": feature.from_text or all(level == level.strip() for level in feature.levels),
+        "isTrimmed": is_trimmed,
     }
-
-
-def _other_cases(feature: Feature, levels: dict[str, str]) -> list[tuple[str, str, bool]]:
-    """The levels that are recognised in another case: folded text, level, and whether even as mALe."""
-    groups, initials = defaultdict(list), are_initials(feature.levels)
-    for text in levels:
-        if text not in feature.missing_markers:
-            groups[folded(text)].append(text)
-    return [
-        (key, levels[alike[0]], initials or len(alike) > 1)
-        for key, alike in groups.items()
-        if len({levels[text] for text in alike}) == 1
-        and (initials or len(alike) > 1 or is_word([key, key.upper(), *alike]))
-    ]

@@ -37,14 +37,18 @@ def _contrast(model: Model, tree: int, member: Member, lacking: Node, splits: in
     assert lacking.parent_id is not None
     parent = member.by_id[lacking.parent_id]
     having = [child for child in member.children[parent.node_id] if child is not lacking]
-    labels = [member.positive] if leads_with_risk(model, member) else member.classes
+    met = [label for label, rows in zip(member.classes, parent.rows, strict=True) if rows]
+    labels = [member.positive] if leads_with_risk(model, member) else met
     each = []
     for label in labels:
         missing, present = (_share(nodes, member.classes.index(label)) for nodes in ([lacking], having))
-        counts = [count for share, rows in (missing, present) for count in (round(share * rows), rows)]
-        differs = shares_differ(counts[0], counts[1], counts[2], counts[3], splits * len(labels))
+        differs = shares_differ(*_as_counts(*missing), *_as_counts(*present), splits * len(labels))
         each.append(Contrast(tree, parent, label, missing, present, differs))
     return max(each, key=lambda found: (found.differs, round(abs(found.missing[0] - found.present[0]), 12)))
+
+
+def _as_counts(share: float, rows: int) -> tuple[int, int]:
+    return round(share * rows), rows
 
 
 def _share(nodes: list[Node], index: int) -> tuple[float, int]:

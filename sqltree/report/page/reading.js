@@ -13,7 +13,7 @@ const double = (digits) => Number(digits.replace(/inf(inity)?/i, "Infinity"));
 // A BigInt compares exactly with a number.
 const exact = (digits) => (/^[-+]?\d+$/.test(digits) ? BigInt(digits) : double(digits));
 
-/** The number without its currency, percent sign and grouping. */
+/** The number without its currency, percent sign and grouping. One in brackets is a loss. */
 function plainDigits(feature, text) {
   const marks = numberPatterns.filter(([, pattern]) => pattern.test(text)).map(([mark]) => mark);
   if (!marks.length) throw new Unreadable("This is not a number. Write it like 1234.5, or leave it blank.");
@@ -24,7 +24,7 @@ function plainDigits(feature, text) {
   } else if (marks.length > 1 && feature.groups?.includes(".")) {
     mark = ",";
   }
-  return text.replaceAll(mark === "." ? "," : ".", "").replace(",", ".").replace("\u2212", "-").replace(/[^-+.\w]/g, "");
+  return text.replaceAll(mark === "." ? "," : ".", "").replace(",", ".").replace(/[\u2212(]/, "-").replace(/[^-+.\w]/g, "");
 }
 
 function microseconds(feature, text) {
@@ -68,16 +68,12 @@ function readTruth(feature, text) {
 
 /** The level that the text stands for: null if missing, and undefined if the tree has never met it. */
 function knownLevel(feature, text) {
-  feature.levels ??= new Map(feature.known);
   if (!text) return null;
   if (feature.isNumeric && PLAIN_NUMBER.test(text) && Math.abs(double(text)) < 1e15) {
     return feature.known.findLast(([known]) => PLAIN_NUMBER.test(known) && double(known) === double(text))?.[1];
   }
-  const composed = text.normalize("NFC");
-  for (const spelling of [text, composed]) if (feature.levels.has(spelling)) return feature.levels.get(spelling);
-  const [, level, inAnyCase] = feature.otherCases.find(([folded]) => folded === composed.trim().toLowerCase()) ?? [];
-  const isAsTyped = (word) => word === word.toUpperCase() || word.slice(1) === word.slice(1).toLowerCase();
-  return inAnyCase || (composed.match(/\p{L}+/gu) ?? []).every(isAsTyped) ? level : undefined;
+  const lowered = [...text].map((letter) => [...letter.toLowerCase()][0]).join("");
+  return (feature.known.find(([known]) => known === text) ?? feature.byLowerCase.find(([known]) => known === lowered))?.[1];
 }
 
 function readLevel(feature, text) {

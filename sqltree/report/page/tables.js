@@ -2,6 +2,7 @@
 
 const ROWS_AT_FIRST = 25;
 const ROWS_AT_ONCE = 500;
+const LONGEST_SQL_SHOWN = 100_000;
 const collator = new Intl.Collator("en", { numeric: true });
 
 /** A column has a title, a `cell` and perhaps a `kind` and a `key` to sort by. One may start as `sorted`. */
@@ -44,6 +45,8 @@ function sortableTable(section, items, columns, whenEmpty) {
 
 const textColumn = (title, key) => ({ title, key, cell: key });
 const numberColumn = (title, key, format, sorted) => ({ title, key, sorted, kind: "number", cell: (item) => format(key(item)) });
+/** A column that a narrow screen does without. */
+const roomy = (column) => ({ ...column, kind: `${column.kind}.roomy` });
 
 function nodeColumns(nodeOf) {
   return [
@@ -54,18 +57,18 @@ function nodeColumns(nodeOf) {
 
 function drawLeaves() {
   const countTitle = isOneVsRest ? "In class" : report.withRisk ? `Of which ${shownTree.classes[shownTree.positive]}` : "Called right";
-  const joined = (leaf) => leaf.conditions.flatMap((rule, index) => [index > 0 && element("span.and", " and "), rule]);
+  const joined = (leaf) => leaf.conditions.flatMap((rule, index) => [index > 0 && element("span.and", " and "), element("span.condition", rule)]);
   const risk = numberColumn(riskTitle, (leaf) => leaf.risk, (share) => element("b", percent(share)), report.withRisk);
   sortableTable("leaves", allNodes.filter((node) => node.conditions), [
     ...nodeColumns((leaf) => leaf),
     { title: "Rule", kind: "wide", key: (leaf) => leaf.conditions.join(), cell: joined },
     numberColumn("Rows", (leaf) => leaf.rows, whole, !report.withRisk),
-    numberColumn(countTitle, (leaf) => leaf.counts[leaf.featured], whole),
-    report.isSmoothed ? numberColumn(observedTitle, (leaf) => leaf.observed.share, percent) : risk,
-    { title: "95% interval", kind: "number", cell: (leaf) => interval(leaf.observed) },
-    { title: axis(riskEnd), kind: "forest", cell: riskPlot },
+    roomy(numberColumn(countTitle, (leaf) => leaf.counts[leaf.featured], whole)),
+    report.isSmoothed ? roomy(numberColumn(observedTitle, (leaf) => leaf.observed.share, percent)) : risk,
+    { title: "95% interval", kind: "number.roomy", cell: (leaf) => interval(leaf.observed) },
+    { title: axis(riskEnd), kind: "forest.roomy", cell: riskPlot },
     report.isSmoothed && risk,
-    textColumn("Call", callOf),
+    { ...textColumn("Call", callOf), kind: report.withRisk && "roomy" },
   ]);
 }
 
@@ -74,7 +77,7 @@ function drawImportance() {
   const columns = [
     textColumn("Feature", (item) => item.feature),
     numberColumn("Importance", (item) => item.share, percent, true),
-    { title: "", kind: "bars", cell: (item) => bar(item.share / most) },
+    { title: "", kind: "bars.roomy", cell: (item) => bar(item.share / most) },
     numberColumn("Splits", (item) => item.splits, whole),
     numberColumn("Missing in", (item) => item.missing, percent),
   ];
@@ -99,7 +102,7 @@ function drawMissingness() {
     side(element("span.key", report.withRisk ? "Risk if present" : "Share if present"), (item) => item.present),
     {
       title: axis(end),
-      kind: "forest",
+      kind: "forest.roomy",
       cell: ({ missing, present }) => [element("div.missing", plot(missing, end)), plot(present, end)],
     },
     { title: "Difference", key: verdict, cell: (item) => element(item.differs ? "b" : "span.and", verdict(item)) },
@@ -112,7 +115,8 @@ function startSql() {
   choice.append(...report.sql.map(([dialect]) => new Option(dialect)));
   choice.onchange = () => {
     const [, sql] = report.sql[choice.selectedIndex];
-    byId("sql").textContent = sql;
+    const rest = sql.length > LONGEST_SQL_SHOWN ? "\n\n-- This is only the start. Save it as a file for the whole." : "";
+    byId("sql").textContent = sql.slice(0, LONGEST_SQL_SHOWN) + rest;
     byId("sql").classList.toggle("long", sql.length > 20_000);
     URL.revokeObjectURL(save.href);
     save.href = URL.createObjectURL(new Blob([sql, "\n"], { type: "text/plain" }));

@@ -59,17 +59,18 @@ function readField(field, values) {
   return !field.input.ariaInvalid;
 }
 
-function outcome(stops) {
+function outcome(stops, values) {
   const { probabilities, call } = combined(stops);
   const stop = stops[isOneVsRest ? call : 0];
   const featured = isOneVsRest ? call : stop.featured;
   const ranked = [...probabilities.keys()].sort((one, other) => probabilities[other] - probabilities[one]).slice(0, 5);
   const rows = ranked.map((index) => [report.classes[index], percent(probabilities[index]), isOneVsRest && nodeLink(stops[index])]);
   const words = report.withRisk && !isOneVsRest ? "risk of" : "probability of";
+  const scaled = isOneVsRest ? ", with the risks of all trees scaled to sum to 1" : "";
   const tree = isOneVsRest ? ` of the tree for ${report.classes[call]}` : "";
-  const why = stop.split ? ` No branch there takes this ${stop.split[0]}.` : "";
+  const why = stop.split ? ` No branch there takes ${values.get(stop.feature) === null ? "a missing" : "this"} ${stop.split[0]}.` : "";
   const made = element("div.verdict", [
-    element("p", [element("strong", percent(probabilities[featured])), ` ${words} ${report.classes[featured]}`]),
+    element("p", [element("strong", percent(probabilities[featured])), ` ${words} ${report.classes[featured]}${scaled}`]),
     element("p", ["Call: ", element("b", report.classes[call])]),
     element("p", [stop.split ? "Stops at inner node " : "Reaches leaf ", nodeLink(stop), `${tree}, with ${counted(stop.rows, "row")}.${why}`]),
     stop.parent && element("ol", pathTo(stop).slice(1).map((step) => element("li", step.rule))),
@@ -94,7 +95,7 @@ function trace() {
   const unread = report.form.fields.filter((field) => !readField(field, values));
   const stops = unread.length ? [] : report.trees.map((tree) => stopOf(tree, values));
   const problem = `Correct ${unread.map((field) => field.label).join(", ")} to trace this case.`;
-  byId("outcome").replaceChildren(unread.length ? element("p.problem", problem) : outcome(stops));
+  byId("outcome").replaceChildren(unread.length ? element("p.problem", problem) : outcome(stops, values));
   highlight(stops);
 }
 

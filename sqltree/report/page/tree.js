@@ -1,6 +1,7 @@
 // The tree: a line for each node, made when it is first shown, and a panel of details under the chosen ones.
 
 const LINES_AT_FIRST = 120;
+const DEPTH_AT_FIRST = 10;
 let shownTree = report.trees[0];
 let tracedNodes = new Set();
 
@@ -18,7 +19,7 @@ function link(tree) {
   const sizes = [];
   for (const node of tree.nodes) sizes[node.depth] = (sizes[node.depth] ?? 0) + 1;
   let depth = 1;
-  for (let lines = 1 + sizes[1]; (lines += sizes[depth + 1]) <= LINES_AT_FIRST; ) depth++;
+  for (let lines = 1 + sizes[1]; depth < DEPTH_AT_FIRST && (lines += sizes[depth + 1]) <= LINES_AT_FIRST; ) depth++;
   for (const node of tree.nodes) node.isOpen = node.depth < depth;
 }
 
@@ -50,8 +51,11 @@ function strokes(node) {
   const passing = pathTo(node).filter((step) => step.parent && step !== step.parent.children.at(-1));
   const onlyToMissing = (step) => step === step.parent.children.at(-2) && isMissing(step.parent.children.at(-1));
   const at = (kind, depth) => styled(element(kind), { at: depth });
+  // The solid ones are all shadows of one element, which keeps a deep tree light.
+  const shadows = passing.filter((step) => !onlyToMissing(step)).map((step) => `calc(${step.depth} * var(--step)) 0`);
   return [
-    ...passing.map((step) => at(onlyToMissing(step) ? "i.stroke.dashed" : "i.stroke", step.depth - 1)),
+    shadows.length > 0 && styled(element("i.strokes"), { shadows }),
+    ...passing.filter(onlyToMissing).map((step) => at("i.dashed", step.depth - 1)),
     node.parent && at("i.elbow", node.depth - 1),
     node.feature !== undefined && at("i.stem", node.depth),
   ];
@@ -106,12 +110,13 @@ function drawTrees(trees = [shownTree]) {
   const lines = trees.flatMap((tree) => [heading(tree), ...[tree.root, ...visibleBelow(tree.root)].map(refreshed)]);
   byId("tree").replaceChildren(element("div", lines, { role: "rowgroup" }));
   byId("member").selectedIndex = report.trees.indexOf(shownTree);
-  makeRoom(trees.flatMap((tree) => visibleBelow(tree.root)));
+  makeRoom();
 }
 
 /** A deep tree scrolls sideways, and does not squeeze its rules. */
-function makeRoom(nodes) {
-  styled(byId("tree"), { deepest: nodes.reduce((most, node) => Math.max(most, node.depth), 0) });
+function makeRoom() {
+  const deepest = visibleBelow(shownTree.root).reduce((most, node) => Math.max(most, node.depth), 0);
+  byId("tree").style.minWidth = `calc(${deepest} * var(--step) + var(--least))`;
 }
 
 function toggle(node) {
@@ -120,7 +125,7 @@ function toggle(node) {
   const lines = new DocumentFragment();
   for (const below of visibleBelow(node)) lines.append(refreshed(below));
   refreshed(node).after(lines);
-  makeRoom(visibleBelow(node.tree.root));
+  makeRoom();
 }
 
 function foldAll(isOpen) {
@@ -145,13 +150,17 @@ function describe(node, isShown) {
 
 function details(node) {
   const summary = `Node ${node.id} holds ${counted(node.rows, "row")}, ${percent(node.rows / node.tree.root.rows)} of all.`;
-  const classes = classCounts(node).map(({ label, rows, index }) => [label, whole(rows), percent(node.probabilities[index])]);
+  const observed = ` Observed share of ${node.tree.classes[node.featured]}: ${percent(node.observed.share)} (${interval(node.observed)}).`;
+  const classes = [...node.counts.keys()]
+    .filter((index) => node.counts[index] || node.counts.length <= 5)
+    .sort((one, other) => node.counts[other] - node.counts[one])
+    .map((index) => [node.tree.classes[index], whole(node.counts[index]), percent(node.probabilities[index])]);
   const figures = (words, [, gain, statistic]) => [words, gain.toFixed(6), statistic.toFixed(6)];
   const splits = node.rivals.map((rival) => figures(rival[0], rival));
   if (node.split) splits.unshift(figures(element("b", `${node.split[0]} (chosen)`), node.split));
   const header = [node.split ? "Split and runners-up" : "Splits considered", "Gain, bits", report.criterion];
   const panel = element("div.panel", [
-    element("p", [summary, node.stop && ` It is a leaf because ${node.stop}.`]),
+    element("p", [summary, observed, node.stop && ` It is a leaf because ${node.stop}.`]),
     node.wholeRule && element("p", node.wholeRule),
     element("div.tables", [
       splits.length > 0 && plainTable("splits", header, splits),
@@ -174,10 +183,10 @@ function nodeLink(node) {
 }
 
 function startTree() {
+  const dots = `Each dot is the share of the node's rows that ${report.withRisk ? "have the outcome" : "are of the class it calls"}, with its 95% interval.`;
   byId("legend").append(
-    `Each dot is the share of the node's rows that ${report.withRisk ? "have the outcome" : "are of the class it calls"}, with its 95% interval.`,
-    report.withRisk ? " The upright line is the overall risk." : "",
-    report.isSmoothed ? ` The ${riskTitle.toLowerCase()} that the tree gives is that share drawn toward those of the nodes above.` : "",
+    element("span.roomy", [dots, report.withRisk && " The upright line is the overall risk."]),
+    report.isSmoothed ? ` The tree's ${riskTitle.toLowerCase()} is the observed share drawn toward those of the nodes above.` : "",
   );
   styled(byId("tree"), { digits: whole(shownTree.root.rows).length }).classList.toggle("smoothed", report.isSmoothed);
   byId("tree").classList.toggle("many-classes", !report.withRisk || isOneVsRest);

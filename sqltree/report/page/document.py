@@ -9,9 +9,9 @@ from string import Template
 
 from sqltree.model.messages import counted, printable
 from sqltree.model.tree import Member, Model
-from sqltree.report.outline import _rates, outline
+from sqltree.report.outline import outline
 from sqltree.report.page.contents import contents
-from sqltree.report.wording import leads_with_risk, percent, why_stopped
+from sqltree.report.wording import flagging_rates, leads_with_risk, percent, whole_percent, why_stopped
 from sqltree.scoring.output import SIGNATURE
 
 _SCRIPTS = ("elements.js", "tree.js", "tables.js", "reading.js", "trace.js", "start.js")
@@ -120,5 +120,5 @@ def _calls(model: Model) -> str:
 
 def _flagging(member: Member) -> str:
     base_rate = member.risk(member.root)
-    sensitivity, specificity = _rates(member, base_rate)
-    return f"risks from {percent(base_rate)} up gives sensitivity {sensitivity:.0%} and specificity {specificity:.0%}"
+    sensitivity, specificity = map(whole_percent, flagging_rates(member, base_rate))
+    return f"risks from {percent(base_rate)} up gives sensitivity {sensitivity} and specificity {specificity}"

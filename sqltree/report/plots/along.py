@@ -121,7 +121,7 @@ def _along(part: Figure | SubFigure, panel: _Panel, heading: str) -> None:
     for axes in (risk, score):
         for low, high in panel.intervals:
             axes.axvspan(
-                _place(low), _place(high), color=ORANGE, alpha=0.2, lw=0, label="95% interval of the advised cut"
+                _place(low), _place(high), fc=(ORANGE, 0.18), ec=ORANGE, lw=0.5, label="95% interval of the advised cut"
             )
         for segment in panel.segments[:-1]:
             assert segment.branch.upper is not None

@@ -192,6 +192,3 @@ def _summary(model: Model, member: Member) -> list[str]:
         "on the training rows."
         for rule, (sensitivity, specificity) in rates.items()
     ]
-
-
-_rates = flagging_rates

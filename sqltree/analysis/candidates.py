@@ -54,7 +54,7 @@ class Cuts(Family):
             yield np.fromiter(islice(numbers, len(block) * (self.segments - 1)), np.int64).reshape(len(block), -1)
 
     def counts(self, choices: Ints) -> Ints:
-        below = self.profile.before[..., self.profile.places[choices.T]]
+        below = self.profile.before.take(self.profile.places[choices.T], axis=-1)
         everything = np.broadcast_to(self.profile.present[..., np.newaxis, np.newaxis], below[:, :, :1].shape)
         return np.diff(below, axis=2, prepend=0, append=everything)
 

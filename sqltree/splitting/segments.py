@@ -9,7 +9,8 @@ from sqltree.splitting.arrays import Floats, Ints, first_lowest
 MOST_CANDIDATES = 2_000
 """The work grows with the square of the candidates. Past this many, a coarse round narrows them down first."""
 
-_BLOCK = 1_000_000
+_BLOCK = 200_000
+"""Small enough to stay in the processor's cache."""
 
 
 def best_cuts(up_to: Ints, loss: Callable[[Ints], Floats], rest: Floats, segments: int) -> Ints | None:
@@ -22,7 +23,8 @@ def best_cuts(up_to: Ints, loss: Callable[[Ints], Floats], rest: Floats, segment
     stride = max(1, -(-count // MOST_CANDIDATES))
     candidates = np.arange(stride - 1, count, stride)
     while True:
-        chosen = _best_of(up_to[..., np.append(candidates, count)], loss, rest, segments)
+        # Indexing would put the classes innermost in memory, where summing over them is several times slower.
+        chosen = _best_of(up_to.take(np.append(candidates, count), axis=-1), loss, rest, segments)
         if chosen is None or stride == 1:
             return None if chosen is None else candidates[chosen]
         reach, stride = 8 * stride, max(1, stride // 8)

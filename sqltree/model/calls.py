@@ -4,16 +4,17 @@ import math
 from collections.abc import Sequence
 
 from sqltree.model.errors import OptionError, suggest
+from sqltree.model.notation import number_level
 
 _LEAST_COST, _MOST_COST = 1e-6, 1e6
 """Calls are compared to 12 decimals, so costs far outside these would tie or overflow."""
 
 
 def class_named(label: str, classes: Sequence[str], option: str) -> str:
-    """The class that the user means, allowing for case and for spaces around it."""
+    """The class that the user means, allowing for case, for spaces around it, and for 1.0 in place of 1."""
     if label in classes:
         return label
-    near = [name for name in classes if name.casefold() == label.strip().casefold()]
+    near = [name for name in classes if name.casefold() == label.strip().casefold() or name == number_level(label)]
     if len(near) != 1:
         raise OptionError(f"{option} names {label!r}, which is not a class of the target. {suggest(label, classes)}")
     return near[0]

@@ -158,3 +158,8 @@ def test_two_giveaways_of_many_classes_do_not_hide_each_other(caplog):
     tree = sqltree.fit(pa.table({"code": codes, "label": labels, "y": labels}), "y")
     assert set(tree.model.importance) == {"code", "label"}
     assert "alone explains 100%" in caplog.text
+
+
+def test_a_class_may_be_named_as_its_file_writes_it():
+    Path("rows.csv").write_text("x,y\n1,0.0\n1,1.0\n1,0.0\n")
+    assert str(sqltree.fit("rows.csv", "y", positive="0.0")).startswith("Risk of y = 0: 66.7%")

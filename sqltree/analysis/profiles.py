@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from sqlglot import exp
 
 from sqltree.data.counting import Rows
 from sqltree.data.dataset import Dataset
 from sqltree.growth.axes import Axis, Coding, bound_of
 from sqltree.growth.counting import class_totals, count_in_bins, count_nodes, source_changed
 from sqltree.growth.plan import threshold_rule
-from sqltree.growth.work_table import FREQUENCY, WEIGHT, WorkTable, work_table
+from sqltree.growth.work_table import WorkTable, work_table
 from sqltree.model.branches import Bound
 from sqltree.model.features import Kind
 from sqltree.model.growth_options import GrowthOptions
@@ -22,11 +21,7 @@ from sqltree.model.thresholds import Exact, Grid, Percentiles, Thresholds
 from sqltree.splitting.arrays import Flags, Floats, Ints
 from sqltree.splitting.ordered import percentile_ranks
 from sqltree.splitting.short_numbers import between
-from sqltree.splitting.tally import MASS, ROWS, Tally, added
-from sqltree.sql.expressions import Expr, Type, apply, cast, column, whole_sum
-
-SQUARES = 1
-"""With weights, the measure between rows and mass. It tells how much evidence the weighted rows amount to."""
+from sqltree.splitting.tally import MASS, ROWS, SQUARES, Tally, added
 
 
 @dataclass(frozen=True)
@@ -38,6 +33,7 @@ class Profile:
     entries: Tally
     totals: Ints
     """Of all rows, with a value or not."""
+    square_unit: float
 
     @property
     def name(self) -> str:
@@ -73,7 +69,7 @@ class Profile:
         """The sums of the squared weights."""
         if len(counts) == 1:
             return self.weights(counts)
-        squares: Floats = counts[SQUARES] * (self.unit * self.totals[ROWS].sum())
+        squares: Floats = counts[SQUARES] * (self.square_unit * self.unit**2)
         return squares
 
     def with_missing(self, branches: Ints) -> Ints:
@@ -144,20 +140,6 @@ class Profile:
 
 
 @dataclass(frozen=True)
-class _WithSquares(WorkTable):
-    whole_mass: int = 1
-
-    @cached_property
-    def measures(self) -> dict[str, Expr]:
-        rows, mass = super().measures.items()
-        weight = cast(column(WEIGHT), Type.DOUBLE)
-        # No weight is above the whole mass, so these whole numbers add up to no more than the mass does.
-        square = cast(exp.Ceil(this=apply(exp.Mul, apply(exp.Mul, weight, 1 / self.whole_mass), weight)), Type.BIGINT)
-        copies = apply(exp.Mul, square, column(FREQUENCY)) if FREQUENCY in self.carried else square
-        return dict([rows, ("squares", whole_sum(copies)), mass])
-
-
-@dataclass(frozen=True)
 class Profiler:
     work: WorkTable
     totals: Ints
@@ -168,10 +150,10 @@ class Profiler:
         work = self.work
         [tally] = count_nodes(work, [()], work.dataset.stored_rows)
         profiles = [
-            Profile(work.axes[position], threshold_rule(work.dataset, work.options, feature), entries, self.totals)
+            Profile(work.axes[position], rule, _own(tally, position), self.totals, work.square_unit)
             for feature in work.dataset.features
             for position in [work.positions[feature.name]]
-            for entries in [_own(tally, position)]
+            for rule in [threshold_rule(work.dataset, work.options, feature)]
         ]
         if any((profile.missing < 0).any() for profile in profiles):
             raise source_changed()
@@ -216,12 +198,7 @@ def profiling(dataset: Dataset, thresholds: str) -> Iterator[Profiler]:
         totals = class_totals(work)
         if tuple(totals[ROWS]) != dataset.class_rows:
             raise source_changed()
-        if dataset.weight is None:
-            yield Profiler(work, totals)
-            return
-        fields = {name: getattr(work, name) for name in work.__dataclass_fields__}
-        squared = _WithSquares(**fields, whole_mass=int(totals[MASS].sum()))
-        yield Profiler(squared, class_totals(squared))
+        yield Profiler(work, totals)
 
 
 def _own(tally: Tally, position: int) -> Tally:

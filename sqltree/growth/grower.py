@@ -90,7 +90,7 @@ class Grower:
         return self.work.first_split is not None and not sprout.path
 
     def _search(self, sprout: Sprout) -> Search:
-        return Search(self.work.options, self._rules, sprout.counts, self.unit, self.costs)
+        return Search(self.work.options, self._rules, sprout.counts, self.unit, self.work.square_unit, self.costs)
 
     def _own_classes(self, tally: Tally) -> Tally:
         is_same = np.array_equal(self.class_map, np.eye(self.totals.shape[1]))

@@ -17,8 +17,8 @@ from sqltree.model.features import Kind
 from sqltree.model.growth_options import GrowthOptions
 from sqltree.model.messages import progress
 from sqltree.sql.conditions import branch_condition
-from sqltree.sql.expressions import Expr, Relation, apply, column, count_rows, select, whole_sum
-from sqltree.sql.fixed_point import fixed_point
+from sqltree.sql.expressions import Expr, Relation, Type, apply, cast, column, count_rows, select, whole_sum
+from sqltree.sql.fixed_point import fixed_point, weight_bits
 from sqltree.sql.grouping import ROWS
 
 CLASS = "y"
@@ -70,12 +70,19 @@ class WorkTable:
 
     @cached_property
     def measures(self) -> dict[str, Expr]:
-        """Aggregates for the rows and, if there are weights, for their mass."""
+        """Aggregates for the rows and, if there are weights, for their squares and their mass."""
         measures = {ROWS: whole_sum(column(FREQUENCY)) if FREQUENCY in self.carried else count_rows()}
         if WEIGHT in self.carried:
-            weight = column(WEIGHT)
-            measures["mass"] = whole_sum(apply(exp.Mul, weight, column(FREQUENCY)) if len(self.carried) > 1 else weight)
+            weight = cast(column(WEIGHT), Type.DOUBLE)
+            square = exp.Ceil(this=apply(exp.Mul, apply(exp.Mul, weight, 1 / self.square_unit), weight))
+            for name, own in (("squares", cast(square, Type.BIGINT)), ("mass", column(WEIGHT))):
+                measures[name] = whole_sum(apply(exp.Mul, own, column(FREQUENCY)) if FREQUENCY in self.carried else own)
         return measures
+
+    @property
+    def square_unit(self) -> float:
+        """Squared masses are counted in this unit. No mass is above it, so their sums fit as those of the masses do."""
+        return 2.0 ** weight_bits(self.dataset.rows)
 
     @cached_property
     def positions(self) -> dict[str, int]:

@@ -52,7 +52,7 @@ def all_offers(search: Search, tally: Tally) -> Iterator[Offers]:
 def charge_per_row(search: Search, search_cost: Floats, branch_count: Ints) -> Floats:
     """What ranking adds to a split's loss. Only entropy is in the same unit as the charges."""
     if search.options.search_cost and search.options.criterion in ("entropy", "gain-ratio"):
-        per_row: Floats = _charges(search, search_cost, branch_count) / search.weights.sum()
+        per_row: Floats = _charges(search, search_cost, branch_count) / search.effective_rows
         return per_row
     return np.zeros(len(search_cost))
 
@@ -65,14 +65,14 @@ def _charges(search: Search, search_cost: Floats, branch_count: Ints) -> Floats:
 
 def _is_ranked_by_surplus(search: Search) -> bool:
     """Whether the ranking itself is by G - S - P."""
-    return search.options.criterion == "entropy" and not np.ptp(search.costs)
+    return search.options.criterion == "entropy" and not search.is_weighted and not np.ptp(search.costs)
 
 
 def _assessed(search: Search, offers: Offers) -> Floats:
     segments = search.with_missing(offers.branches)
     branch_count = segments[ROWS].any(axis=0).sum(axis=0)
     gain = entropy_gain(segments[MASS] * search.unit, search.weights)
-    evidence = gain * search.weights.sum() * math.log(2)
+    evidence = search.evidence(segments)
     charges = _charges(search, offers.search_cost, branch_count)
     passes = (gain >= search.options.min_gain) & ((evidence > charges / 2) | (not search.options.search_cost))
     costed = search.costed(segments)

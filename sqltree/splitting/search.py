@@ -9,8 +9,8 @@ import numpy as np
 
 from sqltree.model.growth_options import GrowthOptions
 from sqltree.splitting.arrays import Flags, Floats, Ints
-from sqltree.splitting.criteria import segment_loss, split_loss
-from sqltree.splitting.tally import MASS, ROWS, Tally
+from sqltree.splitting.criteria import information, segment_loss, split_loss
+from sqltree.splitting.tally import MASS, ROWS, SQUARES, Tally
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Search:
     """The node's counts, by measure and class."""
     unit: float
     """The weight of one unit of mass."""
+    square_unit: float
+    """The squared mass in one unit of SQUARES."""
     costs: Floats
     """The class weights. They steer the choice of a split, and never count as evidence for it."""
 
@@ -39,6 +41,30 @@ class Search:
     def weights(self) -> Floats:
         weights: Floats = self.totals[MASS] * self.unit
         return weights
+
+    @property
+    def is_weighted(self) -> bool:
+        return len(self.totals) > 1
+
+    @cached_property
+    def _mass_per_row(self) -> Floats:
+        """For each class, the mass that tells as much as one unweighted row (Kish)."""
+        if not self.is_weighted:
+            return np.ones(self.totals.shape[1])
+        mass: Floats = np.maximum(self.totals[SQUARES], 1) * self.square_unit / np.maximum(self.totals[MASS], 1)
+        return mass
+
+    def evidence(self, segments: Ints) -> Floats:
+        """G, for counts by measure, class, branch and split."""
+        rows = segments[MASS] / self._mass_per_row[:, np.newaxis, np.newaxis]
+        nats: Floats = np.maximum(information(rows.sum(axis=1)) - information(rows).sum(axis=0), 0)
+        return nats
+
+    @cached_property
+    def effective_rows(self) -> float:
+        """What turns a gain in nats per row into G; with weights, to first order (Rao and Scott)."""
+        mass = self.totals[MASS]
+        return float(mass.sum() / np.average(self._mass_per_row, weights=(mass.sum() - mass) * (mass > 0.0)))
 
     @cached_property
     def _scale(self) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sqltree.splitting.arrays import Flags, Floats, Ints, changes
 
-ROWS, MASS = 0, -1
+ROWS, SQUARES, MASS = 0, 1, -1
 """Positions on the first axis of `counts`. Mass is weight in fixed point; without weights, the axis has only rows."""
 
 

@@ -117,10 +117,17 @@ def offers(name, rows, options):
 
 
 def assess(candidate, rows, options):
-    size = weights(rows).total()
+    totals = weights(rows)
+    row_weight = {c: sum(row.get("w", 1) ** 2 for row in rows if row["y"] == c) / totals[c] for c in totals}
+    size = totals.total() / np.average([*row_weight.values()], weights=[totals.total() - totals[c] for c in totals])
+
+    def information(part):
+        amounts = [amount / row_weight[c] for c, amount in weights(part).items()]
+        return sum(amounts) * entropy(amounts) * math.log(2)
+
     gain = max(0.0, entropy(weights(rows).values()) - loss("entropy", candidate.parts, rows) / math.log(2))
     charges = candidate.search_cost + (len(weights(rows)) - 1) * (len(candidate.parts) - 1)
-    evidence = gain * size * math.log(2)
+    evidence = information(rows) - sum(map(information, candidate.parts))
     is_charged = options["search_cost"] and options["criterion"] in ("entropy", "gain-ratio")
     candidate.figures = {
         "gain": gain,

@@ -147,6 +147,18 @@ def test_large_weights_are_not_more_evidence(scale):
     assert weighted.model.members[0].root.weight == pytest.approx(200)
 
 
+def test_weights_that_undo_a_sampling_by_class_lose_no_evidence():
+    table = pa.table({"x": [1, 1, 2, 2], "y": list("abab"), "n": [100, 40, 40, 100], "w": [500, 1, 500, 1]})
+    assert member_of(table, weight="w", frequency="n").root.split_feature == "x"
+
+
+def test_unequal_weights_do_not_turn_noise_into_a_tree():
+    random = np.random.default_rng(0)
+    noise = {f"x{index}": random.normal(size=2000) for index in range(5)}
+    table = pa.table(noise | {"w": random.lognormal(0, 1, 2000), "y": random.random(2000) < 0.3})
+    assert member_of(table, weight="w").root.is_leaf
+
+
 def test_class_weights_change_calls_and_keep_true_risks():
     table = pa.table({"x": [0] * 50 + [1] * 50, "y": ["no"] * 90 + ["yes"] * 10})
     plain, costed = member_of(table), member_of(table, class_weight={"yes": 5})

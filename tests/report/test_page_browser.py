@@ -202,6 +202,12 @@ def test_a_tree_without_a_split(browser):
     assert "5.9% risk of fired" in browser.one("#outcome").text
 
 
+def test_a_class_that_is_a_number_is_called_a_class(browser):
+    browser.open(sqltree.fit(pa.table({"x": [1, 2] * 20, "y": [0, 0, 0, 1] * 10}), target="y"))
+    browser.one(".actions button").click()
+    assert "25.0% risk of class 1" in browser.one("#outcome").text
+
+
 def test_users_text_stays_text(browser):
     levels = ["</script>", "<b>x</b>", "<!--<script>", "\"'", "__proto__", "constructor", "$style", "", " a", "a\r\nb"]
     rows = pa.table({"__proto__": levels * 5, "</title><b>": ["<b>", "__proto__", "</script>"] * 16 + ["<b>"] * 2})

@@ -25,6 +25,9 @@ const wholeNumbers = new Intl.NumberFormat("en");
 const whole = (number) => wholeNumbers.format(number);
 const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 
+/** A class in running text, where "risk of 1" would mislead. */
+const named = (label) => (/^[-+]?[\d.]+$/.test(label) ? `class ${label}` : label);
+
 const decimals = [1, 2, 3, 4].map(
   (places) =>
     new Intl.NumberFormat("en", { minimumFractionDigits: places, maximumFractionDigits: places, roundingMode: "halfEven" }),

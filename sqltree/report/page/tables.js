@@ -56,7 +56,7 @@ function nodeColumns(nodeOf) {
 }
 
 function drawLeaves() {
-  const countTitle = isOneVsRest ? "In class" : report.withRisk ? `Of which ${shownTree.classes[shownTree.positive]}` : "Called right";
+  const countTitle = isOneVsRest ? "In class" : report.withRisk ? `Of which ${named(shownTree.classes[shownTree.positive])}` : "Called right";
   const joined = (leaf) => leaf.conditions.flatMap((rule, index) => [index > 0 && element("span.and", " and "), element("span.condition", rule)]);
   const risk = numberColumn(riskTitle, (leaf) => leaf.risk, (share) => element("b", percent(share)), report.withRisk);
   sortableTable("leaves", allNodes.filter((node) => node.conditions), [

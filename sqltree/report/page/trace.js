@@ -67,10 +67,10 @@ function outcome(stops, values) {
   const rows = ranked.map((index) => [report.classes[index], percent(probabilities[index]), isOneVsRest && nodeLink(stops[index])]);
   const words = report.withRisk && !isOneVsRest ? "risk of" : "probability of";
   const scaled = isOneVsRest ? ", with the risks of all trees scaled to sum to 1" : "";
-  const tree = isOneVsRest ? ` of the tree for ${report.classes[call]}` : "";
+  const tree = isOneVsRest ? ` of the tree for ${named(report.classes[call])}` : "";
   const why = stop.split ? ` No branch there takes ${values.get(stop.feature) === null ? "a missing" : "this"} ${stop.split[0]}.` : "";
   const made = element("div.verdict", [
-    element("p", [element("strong", percent(probabilities[featured])), ` ${words} ${report.classes[featured]}${scaled}`]),
+    element("p", [element("strong", percent(probabilities[featured])), ` ${words} ${named(report.classes[featured])}${scaled}`]),
     element("p", ["Call: ", element("b", report.classes[call])]),
     element("p", [stop.split ? "Stops at inner node " : "Reaches leaf ", nodeLink(stop), `${tree}, with ${counted(stop.rows, "row")}.${why}`]),
     stop.parent && element("ol", pathTo(stop).slice(1).map((step) => element("li", step.rule))),

@@ -97,7 +97,7 @@ function heading(tree) {
   const cell = (kind, parts) => element(`div.${kind}`, parts, { role: "columnheader" });
   const cells = [
     cell("branch", isOneVsRest ? `Tree for ${tree.classes[0]}` : "Rule"),
-    cell("size", `${report.withRisk ? tree.classes[tree.positive] : "Right"} /\u00a0rows`),
+    cell("size", `${report.withRisk ? named(tree.classes[tree.positive]) : "Right"} /\u00a0rows`),
     cell(report.isSmoothed ? "observed" : "observed.risk", [observedTitle, " ", element("small", "95% interval")]),
     cell("forest", axis(riskEnd)),
     report.isSmoothed && cell("risk", riskTitle),
@@ -150,7 +150,7 @@ function describe(node, isShown) {
 
 function details(node) {
   const summary = `Node ${node.id} holds ${counted(node.rows, "row")}, ${percent(node.rows / node.tree.root.rows)} of all.`;
-  const observed = ` Observed share of ${node.tree.classes[node.featured]}: ${percent(node.observed.share)} (${interval(node.observed)}).`;
+  const observed = ` Observed share of ${named(node.tree.classes[node.featured])}: ${percent(node.observed.share)} (${interval(node.observed)}).`;
   const classes = [...node.counts.keys()]
     .filter((index) => node.counts[index] || node.counts.length <= 5)
     .sort((one, other) => node.counts[other] - node.counts[one])

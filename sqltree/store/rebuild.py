@@ -21,7 +21,7 @@ _REQUIRED = {
     layout.NODES: ("member", "node_id", "path", "depth", "real_depth", "is_leaf", "row_count", "prediction"),
     layout.NODE_CLASSES: ("member", "node_id", "class_index", "class_label", "row_count", "weight", "probability"),
     layout.BRANCH_LEVELS: ("member", "node_id", "level_index", "level"),
-    layout.RUNNERS_UP: ("member", "node_id", "place", "feature", "rule"),
+    layout.RUNNERS_UP: ("member", "node_id", "place", "feature", "rule", "gain", "statistic"),
     layout.FEATURES: ("feature_index", "feature", "kind", "source_column", "storage"),
     layout.FEATURE_VALUES: ("feature", "purpose", "value_index", "value"),
     layout.OPTIONS: ("option_name", "value_index"),
@@ -101,6 +101,7 @@ def _options(rows: list[Row]) -> GrowthOptions:
         elif texts:
             options[option] = specs[option].checked(option, texts[0] == "true" if kind is bool else kind(texts[0]))
         else:
+            require(getattr(GrowthOptions, option) is None, f"the option {option} has no value")
             options[option] = None
     return GrowthOptions(**options)
 

@@ -1,6 +1,7 @@
 """What must hold of a model that was read from tables which anyone may have edited."""
 
 import math
+import re
 from collections.abc import Sequence
 from datetime import date, datetime
 from itertools import pairwise
@@ -8,8 +9,9 @@ from typing import Any
 
 from sqltree.model.branches import Branch, BranchKind, merged
 from sqltree.model.calls import class_costs
-from sqltree.model.features import Kind
-from sqltree.model.tree import Member, Model, Node
+from sqltree.model.features import Feature, Kind
+from sqltree.model.notation import LONG_INTEGER, NumberFormat
+from sqltree.model.tree import Member, Model, Node, RunnerUp
 
 _BOUND_TYPES: dict[Kind, tuple[type, ...]] = {
     Kind.NUMBER: (float, int),
@@ -31,14 +33,23 @@ def check_model(model: Model) -> None:
     kinds = {feature.name: feature.kind for feature in model.features}
     require(len(kinds) == len(model.features), "a feature is listed twice")
     for feature in model.features:
-        mapped = [level for _, level in (*feature.spellings, *feature.ancestors)]
-        require(None not in mapped, f"a value of {feature.name!r} maps to nothing")
+        _check_feature(feature)
+        require(model.missing_rows.get(feature.name, -1) >= 0, f"the missing_rows of {feature.name!r} is no count")
     for member in model.members:
         _check_links(member)
         for node in member.nodes:
             _check_amounts(member, node)
             _check_split(node, member.children[node.node_id], kinds)
         _check_narrowing(member)
+
+
+def _check_feature(feature: Feature) -> None:
+    mapped = [level for _, level in (*feature.spellings, *feature.ancestors)]
+    require(None not in mapped, f"a value of {feature.name!r} maps to nothing")
+    written = feature.text_format
+    if feature.kind in (Kind.NUMBER, Kind.INTEGER) and written not in (None, LONG_INTEGER):
+        is_format = re.search("1.*234", str(written)) and str(NumberFormat.parse(str(written))) == written
+        require(bool(is_format), f"the text_format of {feature.name!r} is no way to write 1234.5")
 
 
 def _check_links(member: Member) -> None:
@@ -56,7 +67,11 @@ def _check_amounts(member: Member, node: Node) -> None:
     where = f"node {node.node_id}"
     require(node.prediction in member.classes, f"{where} predicts {node.prediction!r}, which is not a class")
     are_amounts = all(0 <= amount < math.inf for amount in (*node.rows, *node.weights)) and node.row_count > 0
-    require(are_amounts, f"the rows or weights of {where} are impossible")
+    require(are_amounts and node.weight > 0, f"the rows or weights of {where} are impossible")
+    splits: list[Node | RunnerUp] = [*node.runners_up, *([] if node.is_leaf else [node])]
+    scores = [score for split in splits for score in (split.gain, split.statistic)]
+    are_numbers = all(score is not None and math.isfinite(score) for score in scores)
+    require(are_numbers, f"a gain or statistic at {where} is no number")
     are_shares = all(0 <= share <= 1 for share in node.probabilities) and abs(sum(node.probabilities) - 1) < 1e-6
     require(are_shares, f"the probabilities of {where} are not shares that sum to 1")
 

@@ -71,6 +71,12 @@ def store(shared):
         ("DELETE FROM sqltree_features WHERE feature = 'order id'", "'order id', which is not a feature"),
         ("DELETE FROM sqltree_features WHERE is_target", "one target"),
         ("UPDATE sqltree_options SET value = '7' WHERE option_name = 'cutoff'", "--cutoff"),
+        ("UPDATE sqltree_options SET value = NULL WHERE option_name = 'criterion'", "criterion has no value"),
+        ("UPDATE sqltree_nodes SET gain = NULL", "gain or statistic at node 0"),
+        ("UPDATE sqltree_runners_up SET statistic = 'NaN'", "gain or statistic at node 0"),
+        ("UPDATE sqltree_node_classes SET weight = 0", "weights of node 0"),
+        ("UPDATE sqltree_features SET missing_rows = NULL", "missing_rows of 'order id'"),
+        ("UPDATE sqltree_features SET text_format = 'x'", "text_format of 'order id'"),
         ("UPDATE sqltree_trees SET positive_class = 'z'", "positive class 'z'"),
     ],
 )

@@ -41,6 +41,7 @@ def test_every_field_survives_a_database(store):
     options = GrowthOptions.of({"preset": "cart", "class_weight": ["a=2", "b=0.1"], "min_gain": 1e-300, "prune": True})
     model = random_model(0, one_vs_rest=True)
     model = replace(model, target=replace(feature, name="y"), features=(*model.features, feature), options=options)
+    model = replace(model, missing_rows={**model.missing_rows, "region": 0})
     model = replace(model, where="x > 1", weight_column="w", frequency_column="n", rows_without_target=4)
     for kind, sample in ((Feature, feature), (Model, model)):
         unset = [

@@ -22,7 +22,11 @@ _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 def render_table(table: pa.Table, format: str | None = None) -> str:
-    return render_rows(table.column_names, zip(*(values.to_pylist() for values in table.columns), strict=True), format)
+    try:
+        columns = [values.to_pylist() for values in table.columns]
+    except OverflowError:
+        raise OptionError("The result has a date outside the years 1 to 9999. Cast it to text.") from None
+    return render_rows(table.column_names, zip(*columns, strict=True), format)
 
 
 def render_rows(header: Sequence[str], rows: Iterable[Sequence[Any]], format: str | None = None) -> str:

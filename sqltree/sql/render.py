@@ -1,5 +1,6 @@
 """From a sqlglot tree to the text that one engine takes."""
 
+import logging
 from importlib import import_module
 
 from sqlglot import Dialect, ErrorLevel
@@ -7,6 +8,9 @@ from sqlglot import Dialect, ErrorLevel
 from sqltree.model.errors import OptionError, suggest
 from sqltree.model.run_options import DIALECTS
 from sqltree.sql.expressions import Expr
+
+# With no handler, sqlglot's warnings about a user's SQL would be printed beside our own message.
+logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 
 def render(statement: Expr, dialect: str, pretty: bool = False) -> str:

@@ -51,7 +51,8 @@ def test_query_never_changes_the_store_even_on_a_connection_that_could(icd):
     [
         ("SELECT * FROM nodes", "The stored tables are sqltree_trees"),
         ("SELECT 'a", "quote"),
-        ("SELECT (1", "cannot be read"),
+        ("SELECT (1", "is not valid SQL"),
+        ("SELECT 'infinity'::DATE", "Cast it to text"),
     ],
 )
 def test_a_mistake_gets_one_message(run, icd_store, sql, message):

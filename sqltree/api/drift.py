@@ -3,7 +3,7 @@
 from typing import Any
 
 from sqltree.analysis.drift import measure_drift
-from sqltree.api.stored import HasModel, chosen_model
+from sqltree.api.stored import HasModel, chosen_tree
 from sqltree.data.source import open_source
 from sqltree.model.data_options import ColumnOptions, ReadOptions
 from sqltree.model.option_spec import refuse_unknown
@@ -31,6 +31,6 @@ def drift(
     refuse_unknown(options, DriftOptions, ReadOptions, RunOptions)
     limits, read, run = DriftOptions.of(options), ReadOptions.of(options), RunOptions.of(options)
     columns = ColumnOptions.of({"frequency": frequency})
-    model = chosen_model(tree, store, store_schema, db, name, tree_version, run)
+    model = chosen_tree(tree, store, store_schema, db, name, tree_version, run).model
     with open_source(source, db, read, run, features=model.used_features) as opened:
         return DriftReport(**vars(measure_drift(model, opened, limits, columns, read)))

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any
 
 from sqltree.analysis.evaluate import evaluate_model
-from sqltree.api.stored import HasModel, chosen_model
+from sqltree.api.stored import HasModel, chosen_tree
 from sqltree.data.source import open_source
 from sqltree.model.data_options import ColumnOptions, ReadOptions
 from sqltree.model.option_spec import refuse_unknown
@@ -38,7 +38,7 @@ def evaluate(
     read, run = ReadOptions.of(options), RunOptions.of(options)
     columns = ColumnOptions.of({"weight": weight, "frequency": frequency})
     check_plot(plot, replace, source)
-    model = chosen_model(tree, store, store_schema, db, name, tree_version, run)
+    model = chosen_tree(tree, store, store_schema, db, name, tree_version, run).model
     labels = model.target if target is None else dataclasses.replace(model.target, column=target)
     with open_source(source, db, read, run, features=[*model.used_features, labels]) as opened:
         result = EvaluationReport(**vars(evaluate_model(model, opened, labels, columns, read)))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from sqlglot import exp
 
-from sqltree.api.stored import HasModel, chosen_model
+from sqltree.api.stored import HasModel, chosen_tree
 from sqltree.data.names import Names
 from sqltree.engines.connect import connect
 from sqltree.model.errors import DataError, EngineError, OptionError, suggest
@@ -14,9 +14,9 @@ from sqltree.model.option_spec import refuse_unknown
 from sqltree.model.run_options import RunOptions
 from sqltree.model.tree import Model
 from sqltree.scoring.columns import Scoring, scoring_of
-from sqltree.scoring.exported import as_dbt_model, as_select, as_view
+from sqltree.scoring.exported import as_dbt_model, as_select, as_view, heading_of
 from sqltree.scoring.output import PathLike, write_file
-from sqltree.scoring.table_names import named_table
+from sqltree.scoring.table_names import in_dialect, in_engine, may_be_same, named_table
 from sqltree.sql.expressions import column
 from sqltree.sql.expressions import name as identifier
 from sqltree.sql.values import feature_value
@@ -50,15 +50,17 @@ def export(
     refuse_unknown(options, RunOptions)
     run = RunOptions.of(options | {"dialect": dialect})
     format = _checked_format(format, view)
-    source = named_table(table, "--table")
-    model = chosen_model(tree, store, store_schema, db, name, tree_version, run)
-    dialect, columns = (run.dialect or "duckdb", None) if db is None else _described(source, db, run)
-    scoring = _scoring(model, table, columns, prefix or "", explain)
+    typed = named_table(table, "--table")
+    tree = chosen_tree(tree, store, store_schema, db, name, tree_version, run)
+    dialect, source, columns = _described(typed, db, run)
+    scoring = _scoring(tree.model, table, columns, prefix or "", explain)
+    heading = heading_of(tree.model, tree.name, tree.version)
     if format == "view":
-        beside = exp.Table(**source.args | {"this": identifier(f"{source.name}_scored")})
-        text = as_view(model, scoring, source, dialect, beside if view is None else named_table(view, "--view"))
+        text = as_view(heading, scoring, source, dialect, _view_name(view, source, dialect))
+    elif format == "dbt":
+        text = as_dbt_model(heading, scoring, typed, dialect)
     else:
-        text = (as_dbt_model if format == "dbt" else as_select)(model, scoring, source, dialect)
+        text = as_select(heading, scoring, source, dialect)
     if out is not None:
         write_file(out, f"{text}\n".encode(), replace=replace)
     return text
@@ -72,16 +74,30 @@ def _checked_format(format: str | None, view: str | None) -> str:
     return format or ("select" if view is None else "view")
 
 
-def _described(source: exp.Table, db: object, run: RunOptions) -> tuple[str, Mapping[str, Storage] | None]:
-    """The dialect to write, and the table's columns if this database is the one that will run it."""
-    with connect(db, run) as engine:
-        if run.dialect not in (None, engine.dialect):
-            return str(run.dialect), None
-        try:
-            return engine.dialect, engine.columns(source)
-        except EngineError:
-            note(f"{engine.label} has no readable table {source.name!r} yet, so the SQL expects the training columns.")
-            return engine.dialect, None
+def _view_name(view: str | None, source: exp.Table, dialect: str) -> exp.Table:
+    if view is None:
+        suffix = in_dialect(named_table("_scored", "--view"), dialect).name
+        return exp.Table(**source.args | {"this": identifier(source.name + suffix)})
+    named = in_dialect(named_table(view, "--view"), dialect)
+    if may_be_same(named, source) and bool(named.db) == bool(source.db):
+        raise OptionError(f"--view {view!r} is the table that it would read. Give the view a name of its own.")
+    return named
+
+
+def _described(typed: exp.Table, db: object, run: RunOptions) -> tuple[str, exp.Table, Mapping[str, Storage] | None]:
+    """The dialect to write, the table's name in it, and its columns if `db` is the database that will run the SQL."""
+    if db is not None:
+        with connect(db, run) as engine:
+            if run.dialect in (None, engine.dialect):
+                source = in_engine(typed, engine)
+                try:
+                    return engine.dialect, source, engine.columns(source)
+                except EngineError:
+                    absent = f"{engine.label} has no readable table {source.name!r} yet"
+                    note(f"{absent}, so the SQL expects the training columns.")
+                    return engine.dialect, source, None
+    dialect = run.dialect or "duckdb"
+    return dialect, in_dialect(typed, dialect), None
 
 
 def _scoring(model: Model, table: str, columns: Mapping[str, Storage] | None, prefix: str, explain: bool) -> Scoring:

@@ -4,7 +4,7 @@ from functools import partial
 
 import pyarrow as pa
 
-from sqltree.api.stored import HasModel, chosen_model
+from sqltree.api.stored import HasModel, chosen_tree
 from sqltree.data.matching import read_like
 from sqltree.data.source import open_source
 from sqltree.model.data_options import ReadOptions
@@ -45,7 +45,7 @@ def predict(
     read, run = ReadOptions.of(options), RunOptions.of(options)
     check_destination(out, into, db, replace)
     target = None if into is None else named_table(into, "--into")
-    model = chosen_model(tree, store, store_schema, db, name, tree_version, run)
+    model = chosen_tree(tree, store, store_schema, db, name, tree_version, run).model
     rows, verbatim = None, out is not None and is_csv(out)
     with open_source(
         source, db, read, run, features=model.used_features, verbatim=verbatim, writing=target is not None

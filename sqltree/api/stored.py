@@ -18,9 +18,13 @@ class HasModel(Protocol):
 
     @property
     def model(self) -> Model: ...
+    @property
+    def name(self) -> str | None: ...
+    @property
+    def version(self) -> int | None: ...
 
 
-def chosen_model(
+def chosen_tree(
     tree: HasModel | None,
     store: object,
     store_schema: str | None,
@@ -28,16 +32,16 @@ def chosen_model(
     name: str | None,
     tree_version: int | None,
     run: RunOptions,
-) -> Model:
+) -> HasModel:
     """The tree in hand, or else the stored one that the other arguments pick."""
     if tree is None:
         with open_store(store, db, store_schema, run, writing=False) as opened:
-            return opened.load(name, tree_version).model
+            return opened.load(name, tree_version)
     if not isinstance(getattr(tree, "model", None), Model):
         raise OptionError(f"`tree` must be a Tree, not a {type(tree).__name__}. Pick a stored tree with `name`.")
     if any(given is not None for given in (store, store_schema, name, tree_version)):
         raise OptionError("A tree is given, so `store`, `store_schema`, `name` and `tree_version` have none to pick.")
-    return tree.model
+    return tree
 
 
 def list(

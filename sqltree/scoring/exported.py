@@ -19,19 +19,19 @@ _LINE_WIDTH = 120
 _CONTINUING = (TokenType.THEN, TokenType.AND, TokenType.EXCEPT)
 
 
-def as_select(model: Model, scoring: Scoring, source: exp.Table, dialect: str) -> str:
-    return _heading(model) + _laid_out(scored_table(scoring, source, dialect), dialect)
+def as_select(heading: str, scoring: Scoring, source: exp.Table, dialect: str) -> str:
+    return heading + _laid_out(scored_table(scoring, source, dialect), dialect)
 
 
-def as_view(model: Model, scoring: Scoring, source: exp.Table, dialect: str, view: exp.Table) -> str:
+def as_view(heading: str, scoring: Scoring, source: exp.Table, dialect: str, view: exp.Table) -> str:
     statement = exp.Create(this=view, kind="VIEW", expression=scored_table(scoring, source, dialect))
-    return _heading(model) + _laid_out(statement, dialect)
+    return heading + _laid_out(statement, dialect)
 
 
-def as_dbt_model(model: Model, scoring: Scoring, source: exp.Table, dialect: str) -> str:
+def as_dbt_model(heading: str, scoring: Scoring, source: exp.Table, dialect: str) -> str:
     """TABLE is another model, and SCHEMA.TABLE is a dbt source."""
     stand_in = table(scratch_name())
-    text = as_select(model, scoring, stand_in, dialect)
+    text = as_select(heading, scoring, stand_in, dialect)
     # Jinja would act on braces in names and levels, and would turn a carriage return into a line feed.
     text = re.sub(r"\{(?=[{%#\r])|\r", lambda found: f"{{{{ {found[0]!r} }}}}", text)
     names = ", ".join(json.dumps(part.name, ensure_ascii=False) for part in source.parts[-2:])
@@ -64,8 +64,16 @@ def _plainly_negated(node: Expr) -> Expr:
     return exp.Not(this=test) if isinstance(node, exp.Not) and isinstance(test, exp.In) else node
 
 
-def _heading(model: Model) -> str:
+def heading_of(model: Model, name: str | None, version: int | None) -> str:
+    """Says which tree this is, for whoever must approve the SQL or later trace it back."""
     leaves = counted(sum(len(member.leaves) for member in model.members), "leaf", "leaves")
+    target, rows = _for_comment(model.target.name), counted(model.rows_used, "row")
+    stored = (
+        "" if name is None or version is None else f"-- It is version {version} of the tree {_for_comment(name)}.\n"
+    )
+    return f"-- Predicts {target} with {leaves}, grown on {rows}. {SIGNATURE}.\n{stored}"
+
+
+def _for_comment(text: str) -> str:
     # Some clients substitute variables even in a comment.
-    target = re.sub(r"[$%?;'\"`]", "_", printable(model.target.name))
-    return f"-- Predicts {target} with {leaves}, grown on {counted(model.rows_used, 'row')}. {SIGNATURE}.\n"
+    return re.sub(r"[$%?;'\"`]", "_", printable(text))

@@ -8,20 +8,28 @@ from sqlglot import exp
 from sqltree.engines.base import Engine, scratch_name
 from sqltree.model.errors import EngineError, OptionError
 from sqltree.scoring.output import Tally, counter_of
+from sqltree.scoring.table_names import in_engine, may_be_same
 from sqltree.sql.expressions import Expr, Relation, column, count_rows, literal, name, select
 from sqltree.store.layout import is_stored_table
 
 
 def write_table(engine: Engine, query: exp.Select, target: exp.Table, replace: bool, tallied: Sequence[str]) -> Tally:
     """The table appears whole or not at all, and one that it replaces is kept if anything fails."""
+    target = in_engine(target, engine)
     if is_stored_table(target.name):
         raise OptionError(f"--into {_label(target)} is one of the tables that hold the trees. Choose another name.")
-    if any(_may_be_same(target, read) for read in query.find_all(exp.Table)):
+    if any(may_be_same(target, read) for read in query.find_all(exp.Table)):
         raise _is_source(target)
     exists = _can_read(engine, target)
     if exists and not replace:
         raise OptionError(f"The table {_label(target)} exists already. Choose another --into, or add --replace.")
-    (_write_at_once if engine.is_transactional else _write_by_renaming)(engine, query, target, exists)
+    try:
+        (_write_at_once if engine.is_transactional else _write_by_renaming)(engine, query, target, exists)
+    except EngineError as error:
+        raise EngineError(
+            f"The table {_label(target)} was not {'replaced' if exists else 'made'}: {str(error).rstrip('.')}.\n"
+            "Mend that, or choose another --into."
+        ) from None
     counts = {key: select([column(key), count_rows()], target, group_by=[column(key)]) for key in tallied}
     return {key: counter_of(engine.fetch(counting)) for key, counting in counts.items()}
 
@@ -63,11 +71,6 @@ def _can_read(engine: Engine, relation: Relation) -> bool:
     except EngineError:
         return False
     return True
-
-
-def _may_be_same(one: exp.Table, other: exp.Table) -> bool:
-    schemas = {table.db.lower() for table in (one, other) if table.db}
-    return one.name.lower() == other.name.lower() and len(schemas) <= 1
 
 
 def _is_source(target: exp.Table) -> OptionError:

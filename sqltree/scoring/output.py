@@ -2,12 +2,14 @@
 
 import csv
 import errno
+import glob
 import os
 import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -49,6 +51,9 @@ def write_file(
             file.seek(max(0, size - _END_BYTES))
             return bool(form.search(start + file.read())) or (size == len(content) and path.read_bytes() == content)
 
+    if out == STDOUT:
+        _print_chunks([content])
+        return
     with _guarded_draft(out, inputs, replace, is_ours) as draft:
         Path(draft).write_bytes(content)
 
@@ -88,6 +93,7 @@ def write_rows(
         header = _header(path)
         return header == list(engine.columns(query)) or is_our_header(header)
 
+    inputs = chain(inputs, _files_named_in(query))
     with _guarded_draft(out, inputs, replace, is_our_csv if is_csv(out) else is_our_parquet) as draft:
         if is_csv(out):
             with Path(draft).open("wb") as file:
@@ -96,6 +102,14 @@ def write_rows(
             write_parquet(engine, query, draft)
             tally = {key: counter_of(count_in_parquet(draft, key)) for key in tallied}
     return tally
+
+
+def _files_named_in(query: exp.Select) -> Iterator[str]:
+    """A source that is a SELECT can read files: FROM 'rows.csv', or FROM read_csv('*.csv')."""
+    for read in query.find_all(exp.Table):
+        dotted = ".".join(part.name for part in read.parts)
+        for text in (read.name, dotted, *(argument.name for argument in read.find_all(exp.Literal))):
+            yield from glob.iglob(os.path.expanduser(text), recursive=True)  # noqa: PTH111, PTH207 (not yet a path)
 
 
 def fetch_rows(engine: Engine, query: exp.Select) -> pa.Table:
@@ -128,7 +142,7 @@ def _print_chunks(chunks: Iterable[bytes]) -> None:
     sys.stdout.flush()
     for chunk in chunks:
         if sys.stdout.isatty():
-            sys.stdout.write("\n".join(map(printable, chunk.decode().split("\n"))))
+            sys.stdout.write("\n".join(map(printable, chunk.decode(errors="replace").split("\n"))))
         elif hasattr(sys.stdout, "buffer"):
             sys.stdout.buffer.write(chunk)
         else:  # a notebook takes only text

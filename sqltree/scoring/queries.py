@@ -95,7 +95,7 @@ def _after(steps: Sequence[exp.CTE], value: Expr) -> Expr:
 
 
 def _cte(title: str, query: exp.Select) -> exp.CTE:
-    return exp.CTE(this=query, alias=exp.TableAlias(this=name(f"sqltree_{title}")))
+    return exp.CTE(this=query, alias=exp.TableAlias(this=name(f"sqltree_step_{title}")))
 
 
 def _fenced(query: exp.Select, dialect: str) -> exp.Select:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqltree.engines.shapes import Shapes
 from sqltree.model.branches import Branch, BranchKind
 from sqltree.model.tree import Model
-from sqltree.scoring.routing import Condition
+from sqltree.scoring.routing import MOST_BRANCHES_IN_TURN, Condition
 from sqltree.sql.conditions import branch_condition
 from sqltree.sql.expressions import Expr, column
 
@@ -47,10 +47,11 @@ def reading_of(model: Model, values: Mapping[str, Expr], shapes: Shapes | None) 
 
 
 def _level_codes(model: Model) -> dict[str, dict[str, int]]:
-    """Per feature, a number for each level that a branch lists."""
+    """Per feature, a number for each level that routing may test for as one of a set."""
     codes: dict[str, dict[str, int]] = {}
-    for branch in (node.branch for member in model.members for node in member.nodes):
-        if branch and branch.kind is BranchKind.IN:
+    families = (children for member in model.members for children in member.children.values())
+    for branch, branches in ((child.branch, len(children)) for children in families for child in children):
+        if branch and branch.levels and (branch.kind is BranchKind.IN or branches > MOST_BRANCHES_IN_TURN):
             known = codes.setdefault(branch.feature, {})
             for level in branch.levels:
                 known.setdefault(level, len(known))

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import pairwise
+from math import isqrt
 from operator import add
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -15,6 +17,15 @@ from sqltree.sql.expressions import Expr, case, literal, negated
 
 Whens = list[tuple[Expr, Expr]]
 Condition = Callable[[Branch], Expr]
+
+MOST_BRANCHES_IN_TURN = 32
+"""Past this many branches that list levels, a row first finds the run that has its level."""
+
+
+class _Choice(NamedTuple):
+    branch: Branch
+    node_id: Expr
+    nesting: int
 
 
 def node_id_by(member: Member, condition: Condition) -> Expr:
@@ -34,13 +45,32 @@ def node_id_by(member: Member, condition: Condition) -> Expr:
         whens, otherwise, nesting = built.pop(last.node_id)
         if can_stop_at(member, node):
             whens.append((_takes_no_branch(member, node, last, condition), literal(node.node_id)))
+        choices = []
         for sibling in siblings:
             inner_whens, inner_otherwise, inner_nesting = built.pop(sibling.node_id)
-            whens.append((condition(_branch(sibling)), case(reversed(inner_whens), inner_otherwise)))
-            nesting = max(nesting, inner_nesting + 1)
+            choices.append(_Choice(_branch(sibling), case(reversed(inner_whens), inner_otherwise), inner_nesting))
+        for choice in _in_runs(choices, condition):
+            whens.append((condition(choice.branch), choice.node_id))
+            nesting = max(nesting, choice.nesting + 1)
         built[node.node_id] = whens, otherwise, nesting
     whens, otherwise, _ = built[member.root.node_id]
     return case(reversed(whens), otherwise)
+
+
+def _in_runs(choices: list[_Choice], condition: Condition) -> list[_Choice]:
+    """A row then meets about the square root of the branches of a per-value split, in place of half of them."""
+    listing = [choice for choice in choices if choice.branch.kind in (BranchKind.EQUAL, BranchKind.IN)]
+    if len(listing) <= MOST_BRANCHES_IN_TURN:
+        return choices
+    result = [choice for choice in choices if choice.branch.kind not in (BranchKind.EQUAL, BranchKind.IN)]
+    size = isqrt(len(listing))
+    for start in range(0, len(listing), size):
+        *others, last = run = listing[start : start + size]
+        levels = tuple(level for choice in run for level in choice.branch.levels)
+        node_id = case(((condition(choice.branch), choice.node_id) for choice in others), last.node_id)
+        nesting = max(choice.nesting for choice in run) + 1
+        result.append(_Choice(Branch(last.branch.feature, BranchKind.IN, levels=levels), node_id, nesting))
+    return result
 
 
 def node_id_as_rules(member: Member, condition: Condition) -> Expr:

@@ -1,6 +1,5 @@
 import sqlite3
 from pathlib import Path
-from types import SimpleNamespace
 
 import duckdb
 import pytest
@@ -12,7 +11,7 @@ from sqltree.model.run_options import DIALECTS
 from tests.scoring.checks import assert_reproduces_counts
 from tests.scoring.made_up import random_model
 
-ODD = SimpleNamespace(model=random_model(5, one_vs_rest=True, depth=2))
+ODD = sqltree.Tree(random_model(5, one_vs_rest=True, depth=2))
 
 
 @pytest.mark.parametrize("nullstr", ["NA", ""], ids=["typed", "as text"])
@@ -34,7 +33,7 @@ def test_each_leaf_is_one_line(icd_tree):
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_dialect_gives_one_statement_with_the_same_columns(dialect):
     (statement,) = sqlglot.parse(sqltree.export("a.b", tree=ODD, dialect=dialect, view="c", prefix="t_"), dialect)
-    assert (statement.kind, statement.this.name) == ("VIEW", "c")
+    assert (statement.kind, statement.this.name) == ("VIEW", "C" if dialect == "snowflake" else "c")
     added = ["node_id_a", "node_id_b", "node_id_c", "prediction", "p_a", "p_b", "p_c"]
     wanted = [f"t_{name}" for name in added[3 if dialect == "sqlite" else 0 :]]
     assert statement.expression.named_selects == ["*", *wanted]
@@ -79,8 +78,44 @@ def test_out_replaces_an_earlier_export_and_nothing_else(icd_tree):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"dialect": "oracle"}, "--dialect cannot be 'oracle'"), ({"format": "dbt", "view": "v"}, "Give one of them")],
+    [
+        ({"dialect": "oracle"}, "--dialect cannot be 'oracle'"),
+        ({"format": "dbt", "view": "v"}, "Give one of them"),
+        ({"view": "icd"}, "a name of its own"),
+        ({"table": "select * from clinic.icd"}, "Give TABLE or SCHEMA.TABLE"),
+    ],
 )
 def test_mistakes_are_named(icd_tree, options, message):
     with pytest.raises(sqltree.OptionError, match=message):
-        icd_tree.to_sql("icd", **options)
+        icd_tree.to_sql(**{"table": "icd"} | options)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "typed", "table", "view"),
+    [
+        ("postgres", "Clinic.Icd", '"clinic"."icd"', '"clinic"."icd_scored"'),
+        ("postgres", 'Clinic."Icd"', '"clinic"."Icd"', '"clinic"."Icd_scored"'),
+        ("snowflake", "clinic.icd", '"CLINIC"."ICD"', '"CLINIC"."ICD_SCORED"'),
+        ("duckdb", "Clinic.Icd", '"Clinic"."Icd"', '"Clinic"."Icd_scored"'),
+    ],
+)
+def test_a_name_without_quotes_means_what_it_does_in_the_dialect(icd_tree, dialect, typed, table, view):
+    text = icd_tree.to_sql(typed, dialect, format="view")
+    assert f"CREATE VIEW {view} AS" in text and f"FROM {table}" in text
+
+
+def test_dbt_gets_the_name_as_typed(icd_tree):
+    assert '{{ ref("icd") }}' in icd_tree.to_sql("icd", "snowflake", format="dbt")
+
+
+def test_the_heading_names_the_stored_version(run, icd, icd_tree):
+    icd_tree.save(name="risk\n; DROP")
+    first, second, third = run("export", "--table", "icd").stdout.split("\n")[:3]
+    assert first == "-- Predicts fired with 9 leaves, grown on 437 rows. Made by sqltree."
+    assert second.startswith("-- It is version 1 of the tree risk") and second.endswith("_ DROP.")
+    assert third.startswith("WITH")
+
+
+def test_a_dash_for_out_is_stdout(run, icd):
+    assert run("export", "--table", "icd", "--out", "-").stdout == run("export", "--table", "icd").stdout
+    assert not Path("-").exists()

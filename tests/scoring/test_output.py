@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -72,3 +73,11 @@ def test_a_draft_replaces_the_file_only_when_whole_and_keeps_it_private(monkeypa
         Path(draft).write_text("new")
     assert contents() == {path: b"new"}
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("read", ["'icd.csv'", "icd.csv", "read_csv('i*.csv')", "read_csv(['icd.csv'])"])
+def test_a_file_that_a_select_reads_is_an_input(icd, icd_tree, read):
+    before = Path("icd.csv").read_bytes()
+    with duckdb.connect() as db, pytest.raises(sqltree.OptionError, match="inputs are never replaced"):
+        icd_tree.predict(f"SELECT * FROM {read}", db=db, out="icd.csv", replace=True)
+    assert Path("icd.csv").read_bytes() == before

@@ -2,7 +2,6 @@
 
 import random
 import sqlite3
-from types import SimpleNamespace
 
 import duckdb
 import pyarrow as pa
@@ -14,7 +13,7 @@ from sqltree.model.branches import Branch, BranchKind
 from sqltree.scoring.routing import model_prediction, model_probabilities, node_id_by
 from sqltree.sql.conditions import branch_condition
 from sqltree.sql.expressions import column
-from tests.scoring.made_up import member_of, node_of, random_model, random_rows
+from tests.scoring.made_up import member_of, model_of, node_of, random_model, random_rows
 
 
 def expected_scores(model, rows):
@@ -38,7 +37,7 @@ def in_sqlite(rows):
 
 
 def check_everywhere(model, rows):
-    tree, expected = SimpleNamespace(model=model), list(expected_scores(model, rows))
+    tree, expected = sqltree.Tree(model), list(expected_scores(model, rows))
     with duckdb.connect() as connection:
         connection.register("rows", rows)
         predicted = sqltree.predict("rows", tree=tree, db=connection)
@@ -71,6 +70,27 @@ def test_one_vs_rest_answers_when_several_trees_or_none_claim_a_row():
     assert model_prediction(model, nodes_with(0.5)) == "a"
     shares = tuple(member.root.rows[0] / member.root.row_count for member in model.members)
     assert model_probabilities(model, nodes_with(0)) == shares
+
+
+@pytest.mark.parametrize("has_missing", [True, False])
+def test_a_split_with_a_branch_for_each_of_many_levels(has_missing):
+    levels = [f"level {number}" for number in range(123)]
+    listed = [Branch('a"b', BranchKind.EQUAL, levels=(level,)) for level in levels[2:]]
+    listed += [Branch('a"b', BranchKind.IN, levels=tuple(levels[:2]))]
+    listed += [Branch('a"b', BranchKind.MISSING)] * has_missing
+    halves = [Branch("order id", BranchKind.RANGE, **{side: 0.0}) for side in ("upper", "lower")]
+
+    def branches_at(place, depth):
+        if depth == 0:
+            return [(branch, place) for place, branch in enumerate(listed)]
+        return [(branch, None) for branch in halves] if depth == 1 and place % 9 == 0 else []
+
+    member = member_of(random.Random(0), ("a", "b"), branches_at, None)
+    routing = node_id_by(member, lambda branch: branch_condition(branch, column(branch.feature)))
+    assert max(len(choice.args["ifs"]) for choice in routing.find_all(exp.Case)) < 20
+    values = [*levels, None, "never seen"]
+    rows = pa.table({'a"b': values * 3, "order id": [number for number in (-1.0, 1.0, None) for _ in values]})
+    check_everywhere(model_of([member], ("a", "b")), rows)
 
 
 def nesting(expression):

@@ -12,8 +12,9 @@ from sqltree.report.page.form import branch_test, form
 from sqltree.report.page.missingness import contrasts
 from sqltree.report.wording import conditions, leads_with_risk, why_stopped
 from sqltree.scoring.columns import scoring_of
-from sqltree.scoring.exported import as_select
-from sqltree.sql.expressions import column, table
+from sqltree.scoring.exported import as_select, heading_of
+from sqltree.scoring.table_names import in_dialect, named_table
+from sqltree.sql.expressions import column
 from sqltree.sql.values import feature_value
 
 Record = dict[str, Any]
@@ -24,7 +25,7 @@ _MOST_TREES_IN_SQLITE = 5
 """SQLite's form repeats every tree's probabilities in every column."""
 
 
-def contents(model: Model) -> Record:
+def contents(model: Model, name: str | None, version: int | None) -> Record:
     splits = Counter(node.split_feature for member in model.members for node in member.nodes)
     return {
         "classes": [printable(label) for label in model.classes],
@@ -53,7 +54,7 @@ def contents(model: Model) -> Record:
             for contrast in contrasts(model)
         ],
         "form": form(model),
-        "sql": _sql(model),
+        "sql": _sql(model, heading_of(model, name, version)),
     }
 
 
@@ -100,7 +101,7 @@ def _rounded(*figures: float) -> list[float]:
     return [float(f"{figure:.9g}") for figure in figures]
 
 
-def _sql(model: Model) -> list[list[str]]:
+def _sql(model: Model, heading: str) -> list[list[str]]:
     """Pairs of a dialect and the SELECT that `export` writes in it."""
     values = {feature.name: feature_value(feature, column(feature.column), None) for feature in model.used_features}
     taken = {feature.column.lower() for feature in (*model.features, model.target)}
@@ -110,7 +111,8 @@ def _sql(model: Model) -> list[list[str]]:
 
     def written(dialect: str) -> list[str]:
         try:
-            return [dialect, as_select(model, scoring, table("new_rows"), dialect)]
+            rows = in_dialect(named_table("new_rows", "--table"), dialect)
+            return [dialect, as_select(heading, scoring, rows, dialect)]
         except OptionError as refusal:
             return [dialect, f"-- {printable(str(refusal))}"]
 

@@ -32,7 +32,7 @@ def page(model: Model, name: str | None, version: int | None) -> str:
         facts=_pairs(_facts(model)),
         outline=escape(outline(model)),
         # With no "<" in it, nothing in the data can end its element.
-        data=json.dumps(contents(model), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
+        data=json.dumps(contents(model, name, version), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
     )
 
 

@@ -63,7 +63,7 @@ class NATreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         threads: int | None = None,
     ) -> None:
         # scikit-learn reads the names from the signature, and wants each value kept untouched under its name.
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Whole-number sample weights are copies of the row, as in scikit-learn. Others are relative weights."""

@@ -43,6 +43,13 @@ def format_option(*formats: str) -> Callable[[Command], Command]:
     return click.option("--format", type=click.Choice(formats), help=f"Default: {formats[0]}.")
 
 
+def plot_options(subject: str) -> Callable[[Command], Command]:
+    return stacked(
+        click.option("--plot", metavar="FILE", help=f"Also plot {subject}, as .svg, .png or .pdf."),
+        click.option("--replace", is_flag=True, help="Let --plot replace a file that sqltree did not draw."),
+    )
+
+
 def example(*lines: str) -> str:
     """An epilog that click leaves unwrapped."""
     return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)

@@ -3,8 +3,15 @@ from typing import Any
 import click
 
 import sqltree
-from sqltree_cli.options import db_option, example, format_option, options_of, source_argument, tree_options
-from sqltree_cli.plot_options import plot_options
+from sqltree_cli.options import (
+    db_option,
+    example,
+    format_option,
+    options_of,
+    plot_options,
+    source_argument,
+    tree_options,
+)
 from sqltree_cli.terminal import print_result
 
 

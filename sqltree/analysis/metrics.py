@@ -9,10 +9,13 @@ import numpy as np
 
 from sqltree.model.intervals import wilson_interval
 from sqltree.splitting.arrays import Flags, Floats, Ints
+from sqltree.splitting.criteria import information
+from sqltree.splitting.segments import best_cuts
 
 LEAST_PROBABILITY = 1e-6
 """The floor in the log loss, without which one sure and wrong call would make it infinite."""
 _CALIBRATION_BINS = 10
+_WHOLE = 2.0**40
 
 
 @dataclass(frozen=True)
@@ -199,14 +202,22 @@ def roc_of(scored: Scored, label: int) -> tuple[RocPoint, ...]:
 
 
 def calibration_of(scored: Scored, label: int) -> tuple[RiskCheck, ...]:
-    """In order of risk: each distinct risk if there are few, and else bins of about equal weight."""
+    """In order of risk: each distinct risk if there are few, and else bins of like risks."""
     distinct, place = np.unique(scored.probabilities[:, label], return_inverse=True)
     if len(distinct) > _CALIBRATION_BINS:
-        weights = np.bincount(place, scored.weights.sum(axis=1))
-        middles = (weights.cumsum() - weights / 2) / weights.sum()
-        place = np.minimum((middles * _CALIBRATION_BINS).astype(np.int64), _CALIBRATION_BINS - 1)[place]
+        cuts = _cuts_between_risks(distinct, np.bincount(place, scored.weights.sum(axis=1)).astype(np.float64))
+        place = np.searchsorted(cuts, place)
     risks = scored.probabilities[:, label]
     return tuple(risk_check(scored, label, place == own, risks[place == own]) for own in np.unique(place))
+
+
+def _cuts_between_risks(risks: Floats, weights: Floats) -> Ints:
+    """The bins that blur the predictions least. Equally full ones would drown a rare class's few high risks."""
+    expected = np.stack([risks, 1 - risks]) * (weights / weights.sum())
+    up_to = np.rint(expected.cumsum(axis=1) * _WHOLE).astype(np.int64)
+    cuts = best_cuts(up_to, lambda own: information(own / _WHOLE)[np.newaxis], np.zeros(1), _CALIBRATION_BINS)
+    assert cuts is not None, "there are more risks than bins"
+    return cuts
 
 
 def risk_check(scored: Scored, label: int, cells: Flags, risks: Floats | float) -> RiskCheck:

@@ -70,6 +70,14 @@ def test_calibration_bins_hold_every_row_in_order_of_risk():
     assert start == len(truth)
 
 
+def test_a_rare_class_keeps_its_high_risks_apart_from_the_many_low_ones():
+    risks = np.array([*np.linspace(0.001, 0.002, 40), 0.9, 0.95])
+    rows = np.array([[25, 0]] * 40 + [[1, 9]] * 2)
+    chances = np.stack([1 - risks, risks], axis=1)
+    bins = calibration_of(Scored(rows, rows * 1.0, rows * 1.0, chances, chances.argmax(axis=1), risks > 0.5), 1)
+    assert sum(own.rows for own in bins if own.predicted > 0.89) == 20
+
+
 def test_one_class_has_no_auc_and_a_sure_mistake_costs_the_floor():
     rows = np.array([[4, 0]])
     scored = Scored(rows, rows * 1.0, rows * 1.0, np.array([[0.0, 1.0]]), np.array([1]), np.array([True]))

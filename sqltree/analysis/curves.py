@@ -8,7 +8,7 @@ import numpy as np
 from sqltree.analysis.profiles import Profile
 from sqltree.growth.branching import range_branches
 from sqltree.model.branches import Bound, Branch, BranchKind
-from sqltree.model.intervals import wilson_interval
+from sqltree.model.intervals import weighted_interval
 from sqltree.splitting.arrays import Ints
 from sqltree.splitting.criteria import statistic
 from sqltree.splitting.tally import ROWS
@@ -72,17 +72,6 @@ def _risk(
     return risk, weighted_interval(
         weights[positive], squares[positive], total - weights[positive], sum(squares) - squares[positive]
     )
-
-
-def weighted_interval(own: float, own_squares: float, rest: float, rest_squares: float) -> tuple[float, float]:
-    """For the share own / (own + rest): Wilson's, at the number of unweighted rows that has the same variance."""
-    total = own + rest
-    share = own / total
-    if own > 0 and rest > 0:
-        row_weight = (1 - share) * own_squares / own + share * rest_squares / rest
-    else:
-        row_weight = (own_squares + rest_squares) / total
-    return wilson_interval(own / row_weight, total / row_weight)
 
 
 def missing_segment(profile: Profile, positive: int) -> Segment:

@@ -6,15 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from sqltree.analysis.curves import (
-    Curve,
-    Segment,
-    curve_of,
-    cut_segments,
-    inner_candidates,
-    missing_segment,
-    weighted_interval,
-)
+from sqltree.analysis.curves import Curve, Segment, curve_of, cut_segments, inner_candidates, missing_segment
 from sqltree.analysis.cut_evidence import Ladder, cut_ranges, held_out_gain, most_specific, search_p_value, settled_cuts
 from sqltree.analysis.profiles import Profile, Profiler, profiling
 from sqltree.data.dataset import Dataset
@@ -22,6 +14,7 @@ from sqltree.growth.plan import MOST_ROWS_EXACT
 from sqltree.model.branches import Bound, Branch
 from sqltree.model.calls import positive_class
 from sqltree.model.errors import OptionError
+from sqltree.model.intervals import weighted_interval
 from sqltree.model.messages import progress
 from sqltree.model.question_options import ThresholdOptions
 from sqltree.splitting.arrays import Flags, Ints

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from sqltree.model.intervals import wilson_interval
+from sqltree.model.intervals import class_interval
 from sqltree.model.messages import counted, printable
 from sqltree.model.tree import Member, Model, Node
 from sqltree.report.outline import subtree
@@ -107,7 +107,7 @@ def node_details(model: Model, member: Member, node: Node, depth: int | None) ->
             f"{model.options.criterion} {node.statistic:.6f}."
         )
     classes = [
-        [label, rows, percent(weight / node.weight), _interval(weight / node.weight, node), percent(probability)]
+        [label, rows, percent(weight / node.weight), _interval(node, member.classes.index(label)), percent(probability)]
         for label, rows, weight, probability in zip(
             member.classes, node.rows, node.weights, node.probabilities, strict=True
         )
@@ -129,8 +129,8 @@ def node_details(model: Model, member: Member, node: Node, depth: int | None) ->
     return "\n\n".join(parts)
 
 
-def _interval(share: float, node: Node) -> str:
-    return " to ".join(map(percent, wilson_interval(share * node.row_count, node.row_count)))
+def _interval(node: Node, index: int) -> str:
+    return " to ".join(map(percent, class_interval([node], index)))
 
 
 def node_record(model: Model, member: Member, node: Node) -> dict[str, Any]:

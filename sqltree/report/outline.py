@@ -14,6 +14,7 @@ from sqltree.report.wording import (
     flagging_rates,
     leads_with_risk,
     leaf_rates,
+    outcome_name,
     percent,
     shape,
     whole_percent,
@@ -89,7 +90,8 @@ def _heading(model: Model) -> str:
     member = model.members[0]
     if model.is_one_vs_rest or not leads_with_risk(model, member):
         return printable(f"{model.target.name}: {len(model.classes)} classes in {rows}")
-    return printable(f"Risk of {model.target.name} = {member.positive}: {percent(member.risk(member.root))} of {rows}")
+    outcome = outcome_name(model.target.name, member.positive)
+    return printable(f"Risk of {outcome}: {percent(member.risk(member.root))} of {rows}")
 
 
 def _readable_depth(member: Member, top: Node) -> int:

@@ -11,7 +11,7 @@ from sqltree.report.plots.files import Plottable
 from sqltree.report.result import Result, prose
 from sqltree.report.segments import curve_data, segment_data
 from sqltree.report.tabular import render_rows
-from sqltree.report.wording import percent
+from sqltree.report.wording import outcome_name, percent
 
 if TYPE_CHECKING:
     from sqltree.report.plots.canvas import Plot
@@ -43,7 +43,7 @@ def _span(interval: tuple[float, float]) -> str:
 
 
 def _headline(advice: Advice) -> str:
-    outcome = f"{advice.target} = {advice.positive}"
+    outcome = outcome_name(advice.target, advice.positive)
     if not advice.cuts:
         return f"For {outcome}, there is no reliable threshold of {advice.feature}."
     cuts = [

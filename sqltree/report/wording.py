@@ -47,6 +47,10 @@ def conditions(member: Member, node: Node, most_levels: int | None = None) -> li
     return [branch.rule(most_levels) for branch in merged(member.branches_to(node))] or ["all rows"]
 
 
+def outcome_name(target: str, positive: str) -> str:
+    return target if positive.casefold() == target.casefold() else f"{target} = {positive}"
+
+
 def class_figure(label: str, figure: str) -> str:
     """A class and then a figure, kept apart where the class is itself a number."""
     return f"class {label}: {figure}" if number_level(label) else f"{label} {figure}"

@@ -48,7 +48,7 @@ def test_a_node_has_its_rule_counts_risk_and_interval(published):
     shown = texts(published.show("svg"))
     at = shown.index("LVEF > 34.62")
     assert shown[at + 1 : at + 5] == ["40.0%", "#11", "2 of 5 rows", "95% CI 11.8\N{EN DASH}76.9%"]
-    assert {"Risk of fired = fired", "snp2 ≠ AA", "LVEF ≤ 34.62", "value missing"} < set(shown)
+    assert {"Risk of fired", "snp2 ≠ AA", "LVEF ≤ 34.62", "value missing"} < set(shown)
 
 
 def test_only_missing_branches_are_dashed_and_in_italics(published):

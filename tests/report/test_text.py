@@ -163,3 +163,8 @@ def test_two_giveaways_of_many_classes_do_not_hide_each_other(caplog):
 def test_a_class_may_be_named_as_its_file_writes_it():
     Path("rows.csv").write_text("x,y\n1,0.0\n1,1.0\n1,0.0\n")
     assert str(sqltree.fit("rows.csv", "y", positive="0.0")).startswith("Risk of y = 0: 66.7%")
+
+
+def test_weights_that_differ_by_class_keep_an_interval_as_wide_as_its_events_allow():
+    table = pa.table({"x": [0.5, 0.5], "y": ["case", "control"], "n": [100, 100], "w": [1, 99]})
+    assert "0.8% to 1.3%" in sqltree.fit(table, "y", frequency="n", weight="w").show(node=0)

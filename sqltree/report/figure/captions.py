@@ -6,7 +6,7 @@ from sqltree.model.branches import merged
 from sqltree.model.messages import counted
 from sqltree.report.figure.lettering import rule_lines, shortened
 from sqltree.report.figure.view import View
-from sqltree.report.wording import shape
+from sqltree.report.wording import outcome_name, shape
 
 _NAME_WIDTH = 400
 
@@ -17,7 +17,7 @@ def title(views: Sequence[View]) -> str:
     if len(views) > 1:
         return f"{target}: a tree for each of {len(view.model.classes):,} classes"
     if view.with_risk:
-        return f"Risk of {target} = {shortened(view.member.positive, _NAME_WIDTH)}"
+        return f"Risk of {outcome_name(target, shortened(view.member.positive, _NAME_WIDTH))}"
     return f"{target}: {len(view.model.classes):,} classes"
 
 

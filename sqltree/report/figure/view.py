@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from sqltree.analysis.curves import weighted_interval
 from sqltree.model.branches import BranchKind
+from sqltree.model.intervals import class_interval
 from sqltree.model.messages import counted
 from sqltree.model.tree import Member, Model, Node
 from sqltree.report.wording import leads_with_risk, percent
@@ -79,11 +79,8 @@ class View:
         return node.weights[self.subject(node)] / node.weight
 
     def interval(self, node: Node) -> tuple[float, float]:
-        """Of the share. A node keeps no squared weights, so rows of one class are taken to weigh alike."""
-        own = self.subject(node)
-        squares = [weight**2 / rows if rows else 0 for weight, rows in zip(node.weights, node.rows, strict=True)]
-        weight, square = node.weights[own], squares[own]
-        return weighted_interval(weight, square, node.weight - weight, sum(squares) - square)
+        """Of the share."""
+        return class_interval([node], self.subject(node))
 
     def tally(self, node: Node) -> str:
         return f"{node.rows[self.subject(node)]:,} of {node.row_count:,}"

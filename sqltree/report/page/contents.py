@@ -4,12 +4,11 @@ from collections import Counter
 from typing import Any
 
 from sqltree.model.errors import OptionError
-from sqltree.model.intervals import wilson_interval
 from sqltree.model.messages import printable
 from sqltree.model.run_options import DIALECTS
 from sqltree.model.tree import Member, Model, Node
 from sqltree.report.page.form import branch_test, form
-from sqltree.report.page.missingness import contrasts
+from sqltree.report.page.missingness import Share, contrasts, share_of
 from sqltree.report.wording import conditions, leads_with_risk, why_stopped
 from sqltree.scoring.columns import scoring_of
 from sqltree.scoring.exported import as_select, heading_of
@@ -47,8 +46,8 @@ def contents(model: Model, name: str | None, version: int | None) -> Record:
                 "tree": contrast.tree,
                 "node": str(contrast.node.node_id),
                 "label": printable(contrast.label),
-                "missing": _share(*contrast.missing),
-                "present": _share(*contrast.present),
+                "missing": _share(contrast.missing),
+                "present": _share(contrast.present),
                 "differs": contrast.differs,
             }
             for contrast in contrasts(model)
@@ -76,7 +75,7 @@ def _node(model: Model, member: Member, node: Node) -> Record:
         "probabilities": node.probabilities,
         "call": member.classes.index(node.prediction),
         "featured": featured,
-        "observed": _share(node.weights[featured] / node.weight if node.weight else 0.0, node.row_count),
+        "observed": _share(share_of([node], featured)),
         "rivals": [[printable(rival.rule), *_rounded(rival.gain, rival.statistic)] for rival in node.runners_up],
     }
     if node.branch is not None:
@@ -92,9 +91,9 @@ def _node(model: Model, member: Member, node: Node) -> Record:
     }
 
 
-def _share(share: float, rows: int) -> Record:
-    low, high = _rounded(*wilson_interval(share * rows, rows))
-    return {"share": share, "low": low, "high": high, "rows": rows}
+def _share(own: Share) -> Record:
+    low, high = _rounded(own.low, own.high)
+    return {"share": own.share, "low": low, "high": high, "rows": own.rows}
 
 
 def _rounded(*figures: float) -> list[float]:

@@ -11,7 +11,7 @@ from sqltree.model.messages import counted, printable
 from sqltree.model.tree import Member, Model
 from sqltree.report.outline import outline
 from sqltree.report.page.contents import contents
-from sqltree.report.wording import flagging_rates, leads_with_risk, percent, whole_percent, why_stopped
+from sqltree.report.wording import flagging_rates, leads_with_risk, outcome_name, percent, whole_percent, why_stopped
 from sqltree.scoring.output import SIGNATURE
 
 _SCRIPTS = ("elements.js", "tree.js", "tables.js", "reading.js", "trace.js", "start.js")
@@ -58,7 +58,7 @@ def _has_one_risk(model: Model) -> bool:
 
 def _title(model: Model) -> str:
     if _has_one_risk(model):
-        return f"Risk of {model.target.name} = {model.positive}"
+        return f"Risk of {outcome_name(model.target.name, model.positive)}"
     return f"Predicting {model.target.name}"
 
 

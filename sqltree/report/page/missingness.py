@@ -4,19 +4,30 @@ from dataclasses import dataclass
 
 from sqltree.analysis.chance import shares_differ
 from sqltree.model.branches import BranchKind
+from sqltree.model.intervals import class_interval
 from sqltree.model.tree import Member, Model, Node
 from sqltree.report.wording import leads_with_risk
 
 
 @dataclass(frozen=True)
+class Share:
+    """One class's share of some nodes, its 95% interval, and the rows that it is a share of."""
+
+    share: float
+    low: float
+    high: float
+    rows: int
+
+
+@dataclass(frozen=True)
 class Contrast:
-    """`missing` and `present` are each the share of the class `label`, and the rows that it is a share of."""
+    """`missing` and `present` are shares of the class `label`."""
 
     tree: int
     node: Node
     label: str
-    missing: tuple[float, int]
-    present: tuple[float, int]
+    missing: Share
+    present: Share
     differs: bool
 
 
@@ -41,16 +52,16 @@ def _contrast(model: Model, tree: int, member: Member, lacking: Node, splits: in
     labels = [member.positive] if leads_with_risk(model, member) else met
     each = []
     for label in labels:
-        missing, present = (_share(nodes, member.classes.index(label)) for nodes in ([lacking], having))
-        differs = shares_differ(*_as_counts(*missing), *_as_counts(*present), splits * len(labels))
+        missing, present = (share_of(nodes, member.classes.index(label)) for nodes in ([lacking], having))
+        differs = shares_differ(*_as_counts(missing), *_as_counts(present), splits * len(labels))
         each.append(Contrast(tree, parent, label, missing, present, differs))
-    return max(each, key=lambda found: (found.differs, round(abs(found.missing[0] - found.present[0]), 12)))
+    return max(each, key=lambda found: (found.differs, round(abs(found.missing.share - found.present.share), 12)))
 
 
-def _as_counts(share: float, rows: int) -> tuple[int, int]:
-    return round(share * rows), rows
+def _as_counts(own: Share) -> tuple[int, int]:
+    return round(own.share * own.rows), own.rows
 
 
-def _share(nodes: list[Node], index: int) -> tuple[float, int]:
-    weight = sum(node.weight for node in nodes) or 1.0
-    return sum(node.weights[index] for node in nodes) / weight, sum(node.row_count for node in nodes)
+def share_of(nodes: list[Node], index: int) -> Share:
+    share = sum(node.weights[index] for node in nodes) / (sum(node.weight for node in nodes) or 1.0)
+    return Share(share, *class_interval(nodes, index), sum(node.row_count for node in nodes))

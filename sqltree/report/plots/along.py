@@ -18,6 +18,7 @@ from sqltree.model.branches import Bound, bound_text
 from sqltree.model.messages import counted
 from sqltree.report.plots.canvas import BLUE, GREY, ORANGE, Plot, in_percent, label, shared_legend
 from sqltree.report.splits import MOST_PLOTTED, SplitsReport
+from sqltree.report.wording import outcome_name
 from sqltree.splitting.criteria import higher_is_better
 
 _MOST_SEGMENTS = 10
@@ -49,7 +50,7 @@ def threshold_plot(advice: Advice) -> Plot:
         _along(figure, panel, label(_verdict(advice), 440, lines=3))
         shared_legend(figure, columns=3)
 
-    title = f"Risk of {advice.target} = {advice.positive} along {advice.feature}"
+    title = f"Risk of {outcome_name(advice.target, advice.positive)} along {advice.feature}"
     return Plot(title, (7, 5.4), draw)
 
 

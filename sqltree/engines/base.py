@@ -184,6 +184,10 @@ class Engine(ABC):
     def refresh(self, target: exp.Table) -> None:  # noqa: B027
         """Make sure that rows which other programs have added to a table are seen."""
 
+    def is_part_of_another(self, target: exp.Table) -> bool:
+        """Whether the table's rows are also another table's, as a partition's are."""
+        return False
+
     @abstractmethod
     def columns(self, relation: Relation) -> dict[str, Storage]:
         """The relation's columns in order, without reading its rows."""

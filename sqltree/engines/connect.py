@@ -41,7 +41,7 @@ def _engine(db: object, run: RunOptions, purpose: Purpose) -> Engine:
 
 
 def _from_text(text: str, run: RunOptions, purpose: Purpose) -> Engine:
-    option = "--store" if purpose.is_store else "--db"
+    option = "--db or --store" if purpose.is_store else "--db"
     url = re.match(r"\s*([a-z][a-z0-9:]+)(\+\w+)?://(.*)", text, re.IGNORECASE | re.DOTALL)
     if not url:
         if not text or re.search(r"\b(password|pwd)\s*=|:[^/\\].*@", text, re.IGNORECASE):

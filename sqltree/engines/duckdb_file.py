@@ -23,14 +23,13 @@ class DuckDBFileEngine(DuckDBEngine):
     def __init__(self, options: RunOptions, path: Path, purpose: Purpose) -> None:
         is_new = not path.exists()
         if not is_new and not path.is_file():
-            raise _not_a_database(str(path), purpose)
+            raise _not_a_database(str(path))
         if is_new and purpose is not Purpose.WRITE_STORE:
             raise EngineError(f"There is no database file {str(path)!r}.")
         if not path.parent.is_dir():
             raise EngineError(f"There is no folder {str(path.parent)!r} to hold {path.name!r}.")
         super().__init__(options)
         self.label = str(path)
-        self._purpose = purpose
         # Users may qualify a source with the file's name. In a store, that name could clash with its schema's.
         stem = path.name.split(".")[0]
         self._catalog = stem if stem and not purpose.is_store and stem.lower() not in _BUILT_IN_NAMES else "sqltree_db"
@@ -82,7 +81,7 @@ class DuckDBFileEngine(DuckDBEngine):
                 if any(words in str(error) for words in ("Could not set lock", "already open", "file handle conflict")):
                     raise _Locked from None
                 if "not a valid DuckDB database" in str(error):
-                    raise _not_a_database(self.label, self._purpose) from None
+                    raise _not_a_database(self.label) from None
                 raise
 
         # Without the type, DuckDB opens a CSV or Parquet file as a database, and then saves nothing.
@@ -94,10 +93,8 @@ class _Locked(Exception):
     pass
 
 
-def _not_a_database(label: str, purpose: Purpose) -> EngineError:
-    remedy = (
-        "Give --store a new file name"
-        if purpose.is_store
-        else "Give a data file as the source, without --db, and a SQLite file as sqlite:///PATH"
+def _not_a_database(label: str) -> EngineError:
+    return EngineError(
+        f"{label!r} is not a DuckDB database, and was left as it is. For --store, choose a new file name. "
+        f"For --db, give a SQLite file as sqlite:///{label}, and a data file as the source instead."
     )
-    return EngineError(f"{label!r} is not a DuckDB database, and was left as it is. {remedy}.")

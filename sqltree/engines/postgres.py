@@ -21,6 +21,7 @@ from sqltree.model.features import Storage
 from sqltree.model.run_options import RunOptions
 from sqltree.sql.dialects.postgres import NAME_BYTES
 from sqltree.sql.expressions import Expr, Relation, all_of, apply, call, column, literal, one_of, select, table
+from sqltree.sql.render import render
 
 _SETTINGS = {
     "jit": "off",  # compiling a large CASE takes longer than running it
@@ -159,6 +160,10 @@ class PostgresEngine(Engine):
         here = apply(exp.EQ, column("table_schema"), call("CURRENT_SCHEMA") if schema is None else literal(schema))
         query = select([column("table_name")], table("tables", "information_schema"), where=here)
         return set(self.fetch(query)[0].to_pylist())
+
+    def is_part_of_another(self, target: exp.Table) -> bool:
+        is_child = apply(exp.EQ, column("inhrelid"), call("TO_REGCLASS", literal(render(target, self.dialect))))
+        return bool(self.fetch(select([literal(1)], table("pg_inherits", "pg_catalog"), where=is_child)).num_rows)
 
     def close(self) -> None:
         # On a broken connection the server has rolled back already.

@@ -1,11 +1,14 @@
 """PostgreSQL's types and rows as sqltree's and Arrow's."""
 
 from collections.abc import Callable, Sequence
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
 
 import psycopg
 import pyarrow as pa
+from psycopg.abc import AdaptContext, Buffer
+from psycopg.adapt import Loader
 from psycopg.postgres import types
 from psycopg.types.string import TextLoader
 
@@ -27,6 +30,11 @@ _NATIVE = {
         "bytea": (Storage.OTHER, pa.binary()),
     }.items()
 }
+_ENDS = {
+    types["date"].oid: (date.min, date.max),
+    types["timestamp"].oid: (datetime.min, datetime.max),
+    types["timestamptz"].oid: (datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)),
+}
 _TEXT = {types[name].oid for name in ("text", "varchar", "bpchar", "name", "uuid", '"char"')}
 
 
@@ -40,7 +48,24 @@ def load_plainly(cursor: psycopg.Cursor[Any]) -> None:
     """Types that Arrow lacks arrive as their text, and loaders that the caller registered are passed over."""
     for oid in {field.type_code for field in cursor.description or ()}:
         standard = psycopg.adapters.get_loader(oid, psycopg.pq.Format.TEXT) if oid in _NATIVE else None
+        if standard and oid in _ENDS:
+            standard = _with_ends(standard, *_ENDS[oid])
         cursor.adapters.register_loader(oid, standard or TextLoader)
+
+
+def _with_ends(standard: Any, first: date, last: date) -> type[Loader]:
+    """Python has no infinite dates, so they arrive as the first and the last that it has."""
+    ends = {b"-infinity": first, b"infinity": last}
+
+    class Bounded(Loader):
+        def __init__(self, oid: int, context: AdaptContext | None = None) -> None:
+            super().__init__(oid, context)
+            self._finite = standard(oid, context)
+
+        def load(self, data: Buffer) -> Any:
+            return ends.get(bytes(data)) or self._finite.load(data)
+
+    return Bounded
 
 
 def arrow_rows(fields: Sequence[psycopg.Column], rows: Sequence[tuple[Any, ...]], is_whole: bool) -> pa.RecordBatch:

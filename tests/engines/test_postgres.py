@@ -1,11 +1,14 @@
 """What is particular to PostgreSQL: passwords, roles, live connections, types and long names."""
 
 import traceback
+from datetime import datetime
 
 import pyarrow as pa
 import pytest
 
 import sqltree
+from sqltree.engines.connect import connect
+from sqltree.sql.expressions import table
 from tests.engines.conftest import needs
 from tests.engines.servers import PASSWORD
 from tests.engines.tables import (
@@ -136,3 +139,20 @@ def test_classes_whose_names_are_alike_for_63_bytes(postgres):
     tree.predict(source, db=postgres.db, into="long_names")
     for rows in (postgres.sql("SELECT * FROM long_names"), postgres.sql(tree.to_sql(source, "postgres"))):
         assert {tuple(row.values())[-2:] for row in rows} == {(1, 0), (0, 1)}
+
+
+def test_dates_in_another_style_and_infinite_dates_are_scored(postgres, tmp_path):
+    (tmp_path / "days.csv").write_text("day,y\n" + "2024-01-02,a\n2024-02-01,b\n" * 20)
+    tree = sqltree.fit("days.csv", **SMALL)
+    postgres.sql("CREATE TABLE days AS SELECT date '2024-02-01' AS day, timestamp 'infinity' AS valid_to")
+    with postgres.connect(options="-c DateStyle=German") as connection:
+        assert connection.execute(
+            f"SELECT prediction FROM ({tree.to_sql('days', 'postgres').rstrip(';')}) t"
+        ).fetchall() == [("b",)]
+    assert tree.predict("days", db=postgres.db)["valid_to"].to_pylist() == [datetime.max]
+
+
+def test_a_partition_is_known_for_one(postgres):
+    postgres.sql('CREATE TABLE whole (x int) PARTITION BY LIST (x); CREATE TABLE "Part" PARTITION OF whole DEFAULT')
+    with connect(postgres.db, sqltree.RunOptions()) as engine:
+        assert [engine.is_part_of_another(table(name)) for name in ("whole", "Part", "absent")] == [False, True, False]

@@ -18,6 +18,7 @@ from sqltree.sql.dialects.spelling import (
     backslashed,
     cast_to,
     is_double,
+    is_text_cast,
     plainly_quoted,
 )
 from sqltree.sql.expressions import Expr, Type, apply, call, case, cast, grouped, literal, name
@@ -85,6 +86,9 @@ class PostgresSpelling(Spelling):
         return exp.Paren(this=apply(exp.EQ, value, float("nan")))
 
     def trim(self, value: Expr) -> Expr:
+        if is_text_cast(value):  # a date's text depends on DateStyle, but its JSON is always ISO 8601
+            as_json = call("TO_JSONB", value.this)
+            value = cast(exp.JSONBExtractScalar(this=as_json, expression=literal("{}")), Type.TEXT)
         return call("BTRIM", value, literal(SPACES))
 
     def in_utc(self, instant: Expr) -> Expr:

@@ -1,7 +1,6 @@
 """Writing results to --out or stdout: whole or not at all, and never over a file that matters."""
 
 import csv
-import errno
 import glob
 import os
 import re
@@ -30,6 +29,7 @@ SIGNATURE = "Made by sqltree"
 """A figure or page that has these words near its start or end is known as ours, and may be written again."""
 
 _SIGNED = re.compile(re.escape(SIGNATURE).encode())
+_STDIN = 0
 _END_BYTES = 8192
 _LONGEST_HEADER = 2**24
 
@@ -45,17 +45,20 @@ def write_file(
     """An existing file is taken for our own earlier output if it is the same, or `form` is found at either end."""
 
     def is_ours(path: Path) -> bool:
-        size = path.stat().st_size
-        with path.open("rb") as file:
-            start = file.read(_END_BYTES)
-            file.seek(max(0, size - _END_BYTES))
-            return bool(form.search(start + file.read())) or (size == len(content) and path.read_bytes() == content)
+        return _is_marked(path, form) or (path.stat().st_size == len(content) and path.read_bytes() == content)
 
     if out == STDOUT:
         _print_chunks([content])
         return
     with _guarded_draft(out, inputs, replace, is_ours) as draft:
         Path(draft).write_bytes(content)
+
+
+def _is_marked(path: Path, form: re.Pattern[bytes] = _SIGNED) -> bool:
+    with path.open("rb") as file:
+        start = file.read(_END_BYTES)
+        file.seek(max(0, path.stat().st_size - _END_BYTES))
+        return bool(form.search(start + file.read()))
 
 
 def is_csv(out: PathLike) -> bool:
@@ -162,38 +165,55 @@ def _guarded_draft(
 ) -> Iterator[str]:
     label = repr(os.fspath(out))
     try:
-        path = Path(out).expanduser().resolve()
-        if path.exists():
-            _refuse_protected(path, label, inputs)
-            if not (replace or path.stat().st_size == 0 or is_ours(path)):
-                raise OptionError(
-                    f"{label} exists and does not look like an earlier result of this command. "
-                    "Choose another --out, or add --replace."
-                )
-        with draft_of(path) as draft:
+        with draft_of(checked_path(out, "--out", inputs, replace, is_ours)) as draft:
             yield draft
     except OSError as error:
-        reason = "its folder does not exist" if error.errno == errno.ENOENT else error.strerror
+        reason = error.strerror
         raise OptionError(f"Cannot write {label}: {reason}. Nothing was changed; choose another --out.") from None
     except EngineError as error:
         raise EngineError(f"{label} was not written: {error}") from None
 
 
-def _refuse_protected(path: Path, label: str, inputs: Iterable[PathLike]) -> None:
+def checked_path(
+    out: PathLike, option: str, inputs: Iterable[PathLike], replace: bool, is_ours: Callable[[Path], bool] = _is_marked
+) -> Path:
+    """The file to write, unless there is a reason not to. Call it before long work, to refuse early."""
+    path = Path(out).expanduser().resolve()
+    try:
+        fault = _fault(path, inputs)
+        is_foreign = not (fault or replace) and path.exists() and path.stat().st_size > 0 and not is_ours(path)
+    except OSError as error:
+        fault = f"cannot be written: {error.strerror}"
+    if fault:
+        raise OptionError(f"{option} {os.fspath(out)!r} {fault}. Choose another {option}.")
+    if is_foreign:
+        raise OptionError(
+            f"{option} {os.fspath(out)!r} exists and does not look like an earlier result of this command. "
+            f"Choose another {option}, or add --replace."
+        )
+    return path
+
+
+def _fault(path: Path, inputs: Iterable[PathLike]) -> str | None:
+    if not path.parent.is_dir():
+        return "cannot be written: its folder does not exist"
+    if not os.access(path.parent, os.W_OK):
+        return "cannot be written: its folder is read-only"
+    if not path.exists():
+        return None
     if not path.is_file():
-        raise OptionError(f"--out {label} is not an ordinary file. Give the name of a file.")
-    if any(Path(given).exists() and path.samefile(given) for given in inputs) or _is_stdin(path):
-        raise OptionError(f"--out {label} is an input, and inputs are never replaced. Choose another --out.")
+        return "cannot be written: it is not an ordinary file"
+    if any(_is_same(path, given) for given in (*inputs, _STDIN)):
+        return "is an input, and inputs are never replaced"
     with path.open("rb") as file:
         start = file.read(16)
     if (start[8:12] == b"DUCK" and b"\0" in start) or start == b"SQLite format 3\0":
-        raise OptionError(f"--out {label} is a database, and databases are never replaced. Choose another --out.")
-    if not os.access(path, os.W_OK):
-        raise OptionError(f"--out {label} is read-only. Choose another --out, or make the file writable.")
+        return "is a database, and databases are never replaced"
+    return None if os.access(path, os.W_OK) else "is read-only"
 
 
-def _is_stdin(path: Path) -> bool:
+def _is_same(path: Path, given: PathLike | int) -> bool:
     try:
-        return os.path.samestat(os.fstat(0), path.stat())
+        return os.path.samestat(os.stat(given), path.stat())  # noqa: PTH116 (it also takes a descriptor)
     except OSError:
         return False

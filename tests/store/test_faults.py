@@ -140,7 +140,7 @@ def test_a_read_only_folder_is_found_before_the_work_and_can_still_be_read(icd):
         for store in (STORE, "new.duckdb"):
             message = failure("fit", "absent.csv", "--target", "y", "--store", store, **bound_by_permissions())
             assert "Permission denied" in message and store in message
-        assert "Permission denied" in failure("predict", "icd.csv", "--out", "out.csv", **bound_by_permissions())
+        assert "folder is read-only" in failure("predict", "icd.csv", "--out", "out.csv", **bound_by_permissions())
         assert start("predict", "icd.csv", **bound_by_permissions()).communicate()[0].count("\n") == 438
     finally:
         Path().chmod(0o755)

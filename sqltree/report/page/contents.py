@@ -20,8 +20,6 @@ Record = dict[str, Any]
 
 _MOST_LEVELS = 6
 _LONGEST_SQL_IN_EVERY_DIALECT = 50_000
-_MOST_TREES_IN_SQLITE = 5
-"""SQLite's form repeats every tree's probabilities in every column."""
 
 
 def contents(model: Model, name: str | None, version: int | None) -> Record:
@@ -116,5 +114,4 @@ def _sql(model: Model, heading: str) -> list[list[str]]:
             return [dialect, f"-- {printable(str(refusal))}"]
 
     first = written(DIALECTS[0])
-    others = [dialect for dialect in DIALECTS[1:] if dialect != "sqlite" or len(model.members) <= _MOST_TREES_IN_SQLITE]
-    return [first, *map(written, others)] if len(first[1]) <= _LONGEST_SQL_IN_EVERY_DIALECT else [first]
+    return [first, *map(written, DIALECTS[1:])] if len(first[1]) <= _LONGEST_SQL_IN_EVERY_DIALECT else [first]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqltree.model.errors import OptionError
-from sqltree.scoring.output import SIGNATURE, PathLike, write_file
+from sqltree.scoring.output import PathLike, checked_path, write_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,27 +40,7 @@ def need_matplotlib(what: str, otherwise: str = "") -> None:
 def check_plot(out: PathLike | None, replace: bool, source: object = None) -> None:
     if out is None:
         return
-    label = f"--plot {os.fspath(out)!r}"
     if Path(out).suffix.lower() not in _SUFFIXES:
-        raise OptionError(f"{label} must end in .svg, .png or .pdf.")
+        raise OptionError(f"--plot {os.fspath(out)!r} must end in .svg, .png or .pdf.")
     need_matplotlib("--plot")
-    try:
-        fault = _fault(Path(out).expanduser().resolve(), replace, source)
-    except OSError as error:
-        fault = f"cannot be written: {error.strerror}. Choose another file."
-    if fault:
-        raise OptionError(f"{label} {fault}")
-
-
-def _fault(path: Path, replace: bool, source: object) -> str | None:
-    if not path.parent.is_dir():
-        return "is in a folder that does not exist. Make the folder, or choose another."
-    if not os.access(path.parent, os.W_OK) or (path.exists() and not (path.is_file() and os.access(path, os.W_OK))):
-        return "cannot be written. Choose another file."
-    if not path.exists():
-        return None
-    if isinstance(source, str | os.PathLike) and os.path.realpath(source) == str(path):
-        return "is the source, which is never replaced. Choose another file."
-    if not replace and (content := path.read_bytes()) and SIGNATURE.encode() not in content:
-        return "exists, and sqltree did not draw it. Choose another file, or add --replace."
-    return None
+    checked_path(out, "--plot", [source] if isinstance(source, str | os.PathLike) else [], replace)

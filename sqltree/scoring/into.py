@@ -21,6 +21,10 @@ def write_table(engine: Engine, query: exp.Select, target: exp.Table, replace: b
     if any(may_be_same(target, read) for read in query.find_all(exp.Table)):
         raise _is_source(target)
     exists = _can_read(engine, target)
+    if exists and engine.is_part_of_another(target):
+        raise OptionError(
+            f"--into {_label(target)} is part of another table, whose rows would be lost. Choose another name."
+        )
     if exists and not replace:
         raise OptionError(f"The table {_label(target)} exists already. Choose another --into, or add --replace.")
     try:

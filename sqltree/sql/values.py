@@ -42,7 +42,7 @@ def feature_value(feature: Feature, stored: Expr, storage: Storage | None, *, is
     if storage is None and not feature.from_text and feature.storage is not Storage.TEXT:
         storage = feature.storage
     if feature.kind.is_ordered:
-        return _without(_moment(feature, stored, storage), _moment_markers(feature))
+        return _without(_finite(_moment(feature, stored, storage)), _moment_markers(feature))
     if feature.kind is Kind.BOOLEAN:
         return _truth(feature, stored, storage)
     level = _level(feature, stored, storage, is_surveyed)
@@ -76,6 +76,14 @@ def _without(value: Expr, markers: Sequence[Scalar]) -> Expr:
 
 def _unless_nan(double: Expr, value: Expr) -> Expr:
     return case([(negated(exp.IsNan(this=double)), value)])
+
+
+def with_nan_left_in(value: Expr) -> Expr:
+    """A feature's value without its test for NaN, if that test is its last step."""
+    match value.args.get("ifs"):
+        case [exp.If(this=exp.Not(this=exp.IsNan(this=double))) as only] if only.args["true"] is double:
+            return value if value.args.get("default") else only.args["true"]
+    return value
 
 
 def _number(feature: Feature, stored: Expr, storage: Storage | None) -> Expr:
@@ -114,6 +122,11 @@ def _plain_digits(text: Expr, written: NumberFormat) -> Expr:
 
 def _in_utc(instant: Expr) -> Expr:
     return exp.AtTimeZone(this=instant, zone=literal("UTC"))
+
+
+def _finite(moment: Expr) -> Expr:
+    """DuckDB's and PostgreSQL's 'infinity' stands for no date, and has no number of days to count by."""
+    return case([(negated(exp.IsInf(this=moment)), moment)])
 
 
 def _moment(feature: Feature, stored: Expr, storage: Storage | None) -> Expr:

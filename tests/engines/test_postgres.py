@@ -156,3 +156,35 @@ def test_a_partition_is_known_for_one(postgres):
     postgres.sql('CREATE TABLE whole (x int) PARTITION BY LIST (x); CREATE TABLE "Part" PARTITION OF whole DEFAULT')
     with connect(postgres.db, sqltree.RunOptions()) as engine:
         assert [engine.is_part_of_another(table(name)) for name in ("whole", "Part", "absent")] == [False, True, False]
+
+
+def test_a_partition_of_the_source_is_never_replaced(postgres):
+    postgres.sql(
+        """
+        CREATE TABLE parted (x int, y int) PARTITION BY LIST (y);
+        CREATE TABLE "First part" PARTITION OF parted FOR VALUES IN (0);
+        CREATE TABLE second_part PARTITION OF parted DEFAULT;
+        INSERT INTO parted SELECT i % 2, i % 2 FROM generate_series(1, 40) AS i
+        """
+    )
+    tree = sqltree.fit("parted", db=postgres.db, **SMALL)
+    with pytest.raises(sqltree.OptionError, match="part of another table"):
+        tree.predict("parted", db=postgres.db, into="First part", replace=True)
+    assert len(postgres.sql("SELECT * FROM parted")) == 40
+    tree.predict("PARTED", db=postgres.db, into="Parted_Scores")
+    assert len(postgres.sql("SELECT * FROM parted_scores")) == 40
+
+
+@pytest.mark.parametrize("kind", ["date", "timestamp", "timestamptz"])
+@pytest.mark.parametrize("engine", ["duck", "postgres"])
+def test_an_infinite_date_is_missing(engine, kind, request):
+    warehouse, source = request.getfixturevalue(engine), f"ends_{kind}"
+    ends = "('2020-01-01', 0), ('2021-01-01', 1), ('infinity', 2), ('-infinity', 2)"
+    rows = f"(VALUES {ends}) AS ends (x, y), generate_series(1, 10)"
+    warehouse.sql(f"CREATE TABLE {source} AS SELECT CAST(x AS {kind}) AS x, y FROM {rows}")
+    tree = sqltree.fit(source, db=warehouse.db, **SMALL)
+    assert tree.model.missing_rows == {"x": 20}
+    scored = tree.predict(source, db=warehouse.db).select(["y", "prediction"]).to_pylist()
+    exported = warehouse.sql(f"SELECT y, prediction FROM ({tree.to_sql(source, db=warehouse.db)}) AS scored")
+    assert len(scored) == len(exported) == 40
+    assert all(row["prediction"] == str(row["y"]) for row in scored + exported)

@@ -82,6 +82,10 @@ class PostgresSpelling(Spelling):
     def in_byte_order(self, text: Expr) -> None:
         """It is spelled as in DuckDB."""
 
+    def finite(self, moment: Expr) -> Expr:
+        is_parsed = moment.find(exp.TryCast)  # and so has matched ISO_MOMENT
+        return moment if is_parsed else case([(call("ISFINITE", moment), moment)])
+
     def is_nan(self, value: Expr) -> Expr:
         return exp.Paren(this=apply(exp.EQ, value, float("nan")))
 

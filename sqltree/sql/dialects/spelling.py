@@ -69,6 +69,8 @@ class Spelling:
                 return self.cast(node.this, node.to)
             case exp.StrToTime():
                 return self.parse_time(node.this, node.args["format"].name)
+            case exp.Case(args={"ifs": [exp.If(this=exp.Not(this=exp.IsInf(this=moment)))]}):
+                return self.finite(moment)
             case exp.IntDiv():
                 return self.quotient(node.this, node.expression)
             case exp.Collate(expression=exp.Identifier(name="C")):
@@ -102,6 +104,10 @@ class Spelling:
 
     def in_byte_order(self, text: Expr) -> Expr | None:
         return grouped(text)
+
+    def finite(self, moment: Expr) -> Expr:
+        """The date or timestamp, or NULL for an infinite one. Most engines have none."""
+        return moment
 
     def is_nan(self, value: Expr) -> Expr | None:
         return call("ISNAN", value)

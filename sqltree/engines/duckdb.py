@@ -1,5 +1,7 @@
 """DuckDB: the engine for files and frames, and the default store."""
 
+import glob
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +14,7 @@ from sqlglot import exp
 from sqltree.engines.base import BATCH_ROWS, Engine, refuse_resources, scratch_name
 from sqltree.engines.duckdb_shapes import DuckDBShapes
 from sqltree.engines.worker import Worker
-from sqltree.model.errors import EngineError
+from sqltree.model.errors import EngineError, OptionError
 from sqltree.model.features import Storage
 from sqltree.model.run_options import RunOptions
 from sqltree.sql.expressions import Relation, all_of, apply, call, column, literal, name, select, table
@@ -83,7 +85,19 @@ class DuckDBEngine(Engine):
             pairs = zip(result.columns, result.types, strict=True)
             return {name: _STORAGE_BY_TYPE.get(kind.id, Storage.OTHER) for name, kind in pairs}
 
+        if isinstance(relation, exp.Table):
+            self._refuse_file(relation)
         return self.send(select([exp.Star()], relation, limit=0), described)
+
+    def _refuse_file(self, named: exp.Table) -> None:
+        """Where no table has the name, DuckDB reads the file of that name, by its own guesses and not by our rules."""
+        text = ".".join(part.name for part in named.parts)
+        is_file = "." in text and any(glob.iglob(os.path.expanduser(text), recursive=True))  # noqa: PTH111, PTH207
+        if is_file and named.name not in self.table_names(named.db or None):
+            raise OptionError(
+                f"{text!r} is a file, and with --db the source is a table or a SELECT. "
+                "Leave out --db; if the trees are kept there, give it as --store."
+            )
 
     def table_names(self, schema: str | None = None) -> set[str]:
         wanted = call("CURRENT_SCHEMA") if schema is None else literal(schema)

@@ -106,3 +106,15 @@ def test_another_engines_rows_are_written_as_duckdbs_are(icd_tree, out, caplog):
     with duckdb.connect() as connection:
         assert connection.sql(f"FROM '{out}'").fetchall() == [("AA", 0.5, None, 30, 4, "nonfired", 2 / 15, 13 / 15)]
     assert f"Wrote 1 row to {out}" in caplog.text
+
+
+@pytest.mark.parametrize("source", ["icd.csv", "i*.csv", '"./icd.csv"'])
+def test_a_file_beside_db_is_not_read_as_if_it_were_a_table(run, icd, source):
+    """DuckDB's own reader would take NA for a level, and send those rows to other leaves."""
+    assert "give it as --store" in run("predict", source, "--db", "sqltree.duckdb", fails=True).stderr
+
+
+def test_a_table_may_have_the_name_of_a_file(icd, icd_tree):
+    with duckdb.connect() as db:
+        db.execute("""CREATE TABLE "icd.csv" AS FROM read_csv('icd.csv', nullstr = 'NA') LIMIT 5""")
+        assert icd_tree.predict("icd.csv", db=db)["node_id"].to_pylist() == [7, 8, 5, 5, 10]

@@ -34,6 +34,7 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q sqltree cli
 	touch $@
 
 .venv/with-%: pyproject.toml | $(BIN)/pip

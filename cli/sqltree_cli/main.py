@@ -1,5 +1,7 @@
 """The entry point: finds the command, and turns each failure into one message."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -52,4 +54,7 @@ def cli() -> None:
 def main() -> None:
     # A scheduler's SIGTERM should clean up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Most objects come from imports and live to the end, so looking for garbage among them only slows a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     cli(prog_name="sqltree")

@@ -19,11 +19,12 @@ from sqltree.sql.expressions import (
     cast,
     column,
     literal,
-    not_null,
+    negated,
     select,
     union_all,
 )
 from sqltree.sql.grouping import CELL, ITEM, VALUE, Grouping
+from sqltree.sql.values import with_nan_left_in
 
 _MOST_ROWS_STACKED = 50_000
 """Past this many rows, a GROUP BY for each value beats one GROUP BY over all of them in long form."""
@@ -62,16 +63,16 @@ class DuckDBShapes(Shapes):
         levels_type = exp.DataType(this=Type.ENUM, expressions=[literal(level) for level in levels])
         return call("enum_code", exp.TryCast(this=value, to=levels_type))
 
+    def binnable(self, value: Expr) -> Expr:
+        # Testing every row costs a tenth of a fit. NaN sorts last here, so only the rows past the last edge need it.
+        return with_nan_left_in(value)
+
     def bin_code(self, value: Expr, edges: Sequence[float]) -> Expr:
         count = len(edges) + 1
-        if len(edges) < 2:
-            return super().bin_code(value, edges)
-        first, last = (
-            (apply(exp.LTE, value, edges[0]), self.code(literal(0), count)),
-            self.code(literal(count - 1), count),
-        )
-        inner = self._inside(value, edges, 0, count)
-        return case([first, (apply(exp.LTE, value, edges[-1]), inner), (not_null(value), last)])
+        whens = [(apply(exp.LTE, value, edge), self.code(literal(0), count)) for edge in edges[:1]]
+        if len(edges) > 1:
+            whens.append((apply(exp.LTE, value, edges[-1]), self._inside(value, edges, 0, count)))
+        return case([*whens, (negated(exp.IsNan(this=value)), self.code(literal(count - 1), count))])
 
     def _inside(self, value: Expr, edges: Sequence[float], first_code: int, count: int) -> Expr:
         """The code of a value above the first edge and up to the last."""

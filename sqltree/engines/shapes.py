@@ -31,6 +31,10 @@ class Shapes:
         """A whole number below `count`, in the narrowest type that holds it."""
         return cast(number, Type.SMALLINT if count < 2**15 else Type.INT)
 
+    def binnable(self, value: Expr) -> Expr:
+        """A feature's value for `bin_code` and histograms. An engine whose NaN does no harm there may keep it."""
+        return value
+
     def bin_code(self, value: Expr, edges: Sequence[float]) -> Expr:
         """How many of the rising edges lie below the value; NULL where it is NULL."""
         return self.code(case([(not_null(value), self._search(value, edges, 0))]), len(edges) + 1)

@@ -32,6 +32,7 @@ from sqltree.sql.grouping import ITEM, ROWS, VALUE, Grouping
 
 MOST_SCANS = 6
 _CELLS_PER_E_FOLD = 128.0
+_SMALL = 255
 _CELLS_PER_ZOOM = 4_096
 
 
@@ -56,11 +57,14 @@ def _scan(
     if not pending:
         return
     names = {feature: f"v{index}" for index, feature in enumerate(pending)}
-    columns = {name: on_axis(feature.kind, dataset.values[feature.name]) for feature, name in names.items()}
+    columns = {
+        name: dataset.engine.shapes.binnable(on_axis(feature.kind, dataset.values[feature.name]))
+        for feature, name in names.items()
+    }
     values, cells = [], []
     for feature, spans in pending.items():
         value: Expr = column(names[feature])
-        value, cell = (value, _log_cell(value)) if spans is None else _zoomed(value, found[feature], spans)
+        value, cell = (value, _first_cell(feature, value)) if spans is None else _zoomed(value, found[feature], spans)
         values.append(value)
         cells.append(cell)
     measures = {ROWS: count_rows(), "low": exp.Min(this=column(VALUE)), "high": exp.Max(this=column(VALUE))}
@@ -73,10 +77,19 @@ def _scan(
     )
     item, rows, low, high = (as_numpy(result[name]) for name in (ITEM, *measures))
     order = np.lexsort((low, item))
+    order = order[~np.isnan(low[order])]
     bounds = np.searchsorted(item[order], np.arange(len(pending) + 1))
     for feature, start, stop in zip(pending, bounds, bounds[1:], strict=False):
         own = order[start:stop]
         yield feature, Histogram(rows[own].astype(np.int64), low[own].tolist(), high[own].tolist())
+
+
+def _first_cell(feature: Feature, value: Expr) -> Expr:
+    if feature.kind is not Kind.INTEGER:
+        return _log_cell(value)
+    # Counts and scores, the commonest whole numbers, are spared the logarithm.
+    is_small = exp.Between(this=value, low=literal(-_SMALL), high=literal(_SMALL))
+    return case([(is_small, cast(value, Type.DOUBLE))], _log_cell(value))
 
 
 def _log_cell(value: Expr) -> Expr:

@@ -133,10 +133,14 @@ def work_table(
     source = dataset.relation
     if coded:
         # A code reads its value many times, so the value gets a name first.
-        named = {f"v{position}": value for position, value in enumerate(values)}
-        source = select(named | others, source)
-        values, others = [column(name) for name in named], {name: column(name) for name in others}
-    stored = {f"c{position}": _code(dataset, axes[position], values[position]) for position in coded}
+        to_code = {f"b{position}": shapes.binnable(values[position]) for position in coded}
+        to_keep = {f"v{position}": value for position, value in enumerate(values) if axes[position].keeps_values}
+        source = select(to_code | to_keep | others, source)
+        values, others = (
+            [column(f"v{position}") for position in range(len(axes))],
+            {name: column(name) for name in others},
+        )
+    stored = {f"c{position}": _code(dataset, axes[position], column(f"b{position}")) for position in coded}
     lanes: dict[Coding, list[Lane]] = {Coding.NONE: [], Coding.OPENABLE_BINS: []}
     for (coding, value_type), positions in _by_type(axes).items():
         packed, members = shapes.pack(

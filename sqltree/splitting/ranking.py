@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -68,18 +69,24 @@ def _is_ranked_by_surplus(search: Search) -> bool:
     return search.options.criterion == "entropy" and not search.is_weighted and not np.ptp(search.costs)
 
 
-def _assessed(search: Search, offers: Offers) -> Floats:
-    segments = search.with_missing(offers.branches)
+def _value_branches(offers: Offers) -> int:
+    return int(offers.branches.shape[2])
+
+
+def _assessed(search: Search, batches: list[Offers]) -> Floats:
+    """Rows of figures for offers that have equally many value branches."""
+    segments = search.with_missing(np.concatenate([offers.branches for offers in batches], axis=-1))
+    search_cost = np.concatenate([offers.search_cost for offers in batches])
+    gap = np.concatenate([np.full(len(offers.feature), offers.gap) for offers in batches])
     branch_count = segments[ROWS].any(axis=0).sum(axis=0)
     gain = entropy_gain(segments[MASS] * search.unit, search.weights)
     evidence = search.evidence(segments)
-    charges = _charges(search, offers.search_cost, branch_count)
+    charges = _charges(search, search_cost, branch_count)
     passes = (gain >= search.options.min_gain) & ((evidence > charges / 2) | (not search.options.search_cost))
     costed = search.costed(segments)
     rank = split_loss(search.options.criterion, costed, search.costed_totals)
-    rank += charge_per_row(search, offers.search_cost, branch_count)
+    rank += charge_per_row(search, search_cost, branch_count)
     quoted = statistic(search.options.criterion, costed, search.costed_totals)
-    gap = np.broadcast_to(offers.gap, gain.shape)
     return np.stack([rank, passes, branch_count, gap, gain, quoted, evidence, charges])
 
 
@@ -88,13 +95,13 @@ def best_splits(search: Search, offered: Iterable[Offers], count: int) -> list[S
 
     Ties go to fewer branches, then to the wider gap at the cut, then to the feature that comes first.
     """
-    batches = [offers for offers in offered if len(offers.feature)]
+    batches = sorted((offers for offers in offered if len(offers.feature)), key=_value_branches)
     if not batches:
         return []
     feature = np.concatenate([offers.feature for offers in batches])
     firsts = np.cumsum([0, *(len(offers.feature) for offers in batches)])
     rank, passes, branch_count, gap, gain, quoted, evidence, charges = np.hstack(
-        [_assessed(search, offers) for offers in batches]
+        [_assessed(search, list(alike)) for _, alike in groupby(batches, _value_branches)]
     )
 
     # A criterion that is blind to the charges favours many levels. Were such a split to win without repaying them,

@@ -25,6 +25,7 @@ COLUMNS = {
     "far from zero": 1e9 + RANDOM.random(ROWS) / 100,
     "tiny": RANDOM.random(ROWS) * 1e-30,
     "infinite ends": np.append(RANDOM.random(ROWS - 2), [math.inf, -math.inf]),
+    "with NaN": np.where(np.arange(ROWS) % 9, RANDOM.random(ROWS), math.nan),
     "past 2^53": 2**62 + RANDOM.integers(3_000, size=ROWS),
     "whole": RANDOM.integers(-900, 900, ROWS),
 }

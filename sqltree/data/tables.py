@@ -1,5 +1,6 @@
 """A source that is in a database: a table, a view or a SELECT."""
 
+import os
 import re
 from contextlib import suppress
 
@@ -42,7 +43,7 @@ def _table_named(engine: Engine, text: str) -> exp.Table:
     """The table of exactly that name if there is one, else what the name means in the engine's SQL."""
     if re.fullmatch(r"[a-z_][a-z0-9_]*", text):
         parsed = exp.Table(this=exp.to_identifier(text))
-    elif text in _tables(engine, None):
+    elif text in _tables(engine, None) or os.path.isfile(text):  # noqa: PTH113 (Path.is_file can raise)
         return table(text)
     else:
         try:

@@ -54,6 +54,7 @@ class _ListMembers(Sequence[Expr]):
 
 class DuckDBShapes(Shapes):
     most_levels = MAX_LEVELS
+    most_nesting = 32
     stores_level_rows = False
 
     def code(self, number: Expr, count: int) -> Expr:

@@ -15,6 +15,8 @@ _MOST_GROUPING_SETS = 32
 
 
 class PostgresShapes(Shapes):
+    most_nesting = 32
+
     def bin_code(self, value: Expr, edges: Sequence[float]) -> Expr:
         if not edges:
             return super().bin_code(value, edges)

@@ -24,6 +24,8 @@ from sqltree.sql.grouping import CELL, ITEM, VALUE, Grouping
 class Shapes:
     most_levels = 255
     """The most that `level_code` takes. A category with more is counted by its text."""
+    most_nesting = 8
+    """How deep CASE may nest to find a row's node. SQLite parses few levels."""
     stores_level_rows = True
     """Whether it pays to copy the rows of a level's nodes into a table before counting them."""
 

@@ -97,7 +97,8 @@ def count_in_bins(
 
 
 def _rows_at(work: WorkTable, paths: Sequence[Path], feature_columns: Sequence[str]) -> exp.Query:
-    slot = work.engine.shapes.code(slot_of(paths, work.condition), len(paths))
+    shapes = work.engine.shapes
+    slot = shapes.code(slot_of(paths, work.condition, shapes.most_nesting), len(paths))
     kept = {name: column(name) for name in (CLASS, *work.carried, *feature_columns)}
     return select([exp.Star()], select({SLOT: slot} | kept, work.relation), where=not_null(column(SLOT)))
 

@@ -11,7 +11,7 @@ from sqltree.growth.branching import range_branches, summary, value_branches
 from sqltree.growth.counting import count_nodes, counts_at, source_changed
 from sqltree.growth.opening import MOST_LOOKS, values_in, worth_opening
 from sqltree.growth.plan import MOST_ROWS_EXACT, max_segments
-from sqltree.growth.pruning import prune
+from sqltree.growth.pruning import MOST_WEAK_IN_A_ROW, prune
 from sqltree.growth.sprout import Sprout
 from sqltree.growth.work_table import WorkTable
 from sqltree.model.branches import Branch, BranchKind
@@ -187,8 +187,12 @@ class Grower:
             sprout.stop = Stop.LOW_GAIN if best.gain < self.work.options.min_gain else Stop.CHANCE
             return
         sprout.evidence, sprout.charges = best.evidence, best.charges + math.log(features)
+        weak_above = sprout.weak_above + 1 if sprout.evidence <= sprout.charges and not first else 0
+        if self.work.options.prune and weak_above > MOST_WEAK_IN_A_ROW:
+            sprout.stop = Stop.PRUNED
+            return
         for index, branch in enumerate([*branches[0], Branch(branches[0][0].feature, BranchKind.MISSING)]):
-            child = Sprout((*sprout.path, branch), best.segments[..., index])
+            child = Sprout((*sprout.path, branch), best.segments[..., index], weak_above)
             if child.rows:
                 child.stop = self._stop(child)
                 sprout.children.append(child)

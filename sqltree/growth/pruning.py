@@ -3,6 +3,9 @@
 from sqltree.growth.sprout import Sprout
 from sqltree.model.tree import Stop
 
+MOST_WEAK_IN_A_ROW = 2
+"""A weak split may open up strong ones. After this many it hardly ever does, and growing on is most of the work."""
+
 
 def prune(root: Sprout, keep_root: bool) -> None:
     """From the leaves up, keep a subtree only if its evidence exceeds its charges.

@@ -8,19 +8,19 @@ from sqltree.sql.expressions import Expr, case, literal
 
 Path = tuple[Branch, ...]
 
-_MOST_NESTING = 8
-"""Nested CASE costs a row only its own path, but SQLite parses few levels of it. Below this the paths are listed."""
 
+def slot_of(paths: Sequence[Path], condition: Callable[[Branch], Expr], most_nesting: int) -> Expr:
+    """The position of the path that a row follows to its end, or NULL. No path may be the start of another.
 
-def slot_of(paths: Sequence[Path], condition: Callable[[Branch], Expr]) -> Expr:
-    """The position of the path that a row follows to its end, or NULL. No path may be the start of another."""
+    Nested CASE costs a row only its own path. Below the deepest nesting allowed, the paths are tried in turn.
+    """
 
     def choose(slots: list[int], start: int, nesting: int) -> Expr:
         if len(slots) == 1 and len(paths[slots[0]]) == start:
             return literal(slots[0])
         groups: dict[int, list[int]] = {}
         for slot in slots:
-            groups.setdefault(id(paths[slot][start]) if nesting < _MOST_NESTING else slot, []).append(slot)
+            groups.setdefault(id(paths[slot][start]) if nesting < most_nesting else slot, []).append(slot)
         whens = []
         for group in groups.values():
             first, stop = paths[group[0]], start + 1

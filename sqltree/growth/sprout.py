@@ -15,6 +15,8 @@ class Sprout:
     path: Path
     counts: Ints
     """By measure and class."""
+    weak_above: int = 0
+    """How many splits in a row, just above it, did not repay their charges."""
     children: list["Sprout"] = field(default_factory=list)
     candidates: list[RunnerUp] = field(default_factory=list)
     """The best split of each of the best features. With children, the first is the one that was made."""

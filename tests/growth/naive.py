@@ -164,14 +164,16 @@ def best_split(rows, features, options):
     return first(each, lambda offer: offer.figures["rank"]) if each else None
 
 
-def grow(rows, features, options, depth=0):
+def grow(rows, features, options, depth=0, weak=0):
     """A node as (class counts, feature, cuts, children), and what its subtree is worth."""
     counts = dict(Counter(row["y"] for row in rows))
     split = best_split(rows, features, options) if len(counts) > 1 and depth < options["max_depth"] else None
     if split is None:
         return (counts, None, (), []), 0.0
-    children, worths = zip(*(grow(part, features, options, depth + 1) for part in split.parts), strict=True)
-    worth = split.figures["surplus"] - math.log(len(features)) + sum(worths)
-    if options["prune"] and worth <= 0:
+    own = split.figures["surplus"] - math.log(len(features))
+    weak = weak + 1 if own <= 0 else 0
+    children, worths = zip(*(grow(part, features, options, depth + 1, weak) for part in split.parts), strict=True)
+    worth = own + sum(worths)
+    if options["prune"] and (worth <= 0 or weak == 3):
         return (counts, None, (), []), 0.0
     return (counts, split.feature, split.cuts, list(children)), worth

@@ -61,6 +61,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> object:
+    if name == "sklearn":
+        return import_module("sqltree.sklearn")
     if name not in _MODULES:
         raise AttributeError(f"module 'sqltree' has no attribute {name!r}")
     return getattr(import_module(f"sqltree.api.{_MODULES[name]}"), name)

@@ -50,15 +50,31 @@ def plot_options(subject: str) -> Callable[[Command], Command]:
     )
 
 
+def destination_options(out_help: str) -> Callable[[Command], Command]:
+    return stacked(
+        click.option("--out", type=click.Path(readable=False), metavar="FILE", help=out_help),
+        click.option("--into", metavar="TABLE", help="Write to this new table of the --db database; no row leaves it."),
+        click.option(
+            "--replace", is_flag=True, help="Replace the --into table, or an --out file that is not an earlier result."
+        ),
+    )
+
+
 def example(*lines: str) -> str:
     """An epilog that click leaves unwrapped."""
     return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)
 
 
 source_argument = click.argument("source", type=click.Path(allow_dash=True, readable=False))
-target_option = click.option("--target", required=True, metavar="COL", help="The column to predict.")
+target_option = click.option(
+    "--target", metavar="COL", help="The column to predict. Required, unless --schema names it."
+)
 db_option = click.option(
     "--db", metavar="URL", help="A DuckDB file or a database URL; SOURCE is then a table or a SELECT."
+)
+scored_column_options = stacked(
+    click.option("--explain", is_flag=True, help="Add each row's rule path."),
+    click.option("--prefix", metavar="TEXT", help="Put this before the name of each added column."),
 )
 store_options = stacked(
     click.option(

@@ -30,7 +30,7 @@ class Reporter(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         with self._drawing:
             if record.name != "sqltree.progress":
-                print(f"note: {record.getMessage()}", file=sys.stderr)
+                print(f"note: {record.getMessage()}", file=sys.stderr, flush=True)
                 return
             self._stage = record.getMessage()
             if self._display:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from sqltree.analysis.cohort import CohortBuilder
-from sqltree.analysis.cohort_columns import read_cohort
+from sqltree.analysis.cohorts.building import CohortBuilder
+from sqltree.analysis.cohorts.columns import read_cohort
 from sqltree.api.predict import check_destination
 from sqltree.data.names import listed
 from sqltree.data.source import open_source

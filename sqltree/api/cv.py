@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from sqltree.analysis.cv import cross_validate
+from sqltree.analysis.validation.cv import cross_validate
 from sqltree.data.names import find_column
 from sqltree.data.source import open_source
 from sqltree.data.understand import understand, with_codes_as_written

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqltree.analysis.drift import measure_drift
+from sqltree.analysis.validation.drift import measure_drift
 from sqltree.api.stored import HasModel, chosen_tree
 from sqltree.data.source import open_source
 from sqltree.model.data_options import ColumnOptions, ReadOptions

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from sqltree.analysis.evaluate import evaluate_model
+from sqltree.analysis.validation.evaluate import evaluate_model
 from sqltree.api.stored import HasModel, chosen_tree
 from sqltree.data.source import open_source
 from sqltree.model.data_options import ColumnOptions, ReadOptions

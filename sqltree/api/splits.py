@@ -4,9 +4,9 @@ import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
-from sqltree.analysis.avenir_config import Config
-from sqltree.analysis.splits import rank_splits
-from sqltree.analysis.threshold import Advice, advise
+from sqltree.analysis.cutoffs.avenir_config import Config
+from sqltree.analysis.cutoffs.splits import rank_splits
+from sqltree.analysis.cutoffs.threshold import Advice, advise
 from sqltree.data.dataset import Dataset
 from sqltree.data.names import names_of
 from sqltree.data.source import open_source

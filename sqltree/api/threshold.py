@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from sqltree.analysis.threshold import advise
+from sqltree.analysis.cutoffs.threshold import advise
 from sqltree.data.names import find_column
 from sqltree.data.source import open_source
 from sqltree.data.understand import understand

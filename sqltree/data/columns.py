@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
-from sqltree.data.counting import HEAD_ROWS, ID_ROWS, ID_SHARE, Rows, Span, Tally
+from sqltree.data.counting import HEAD_ROWS, ID_ROWS, ID_SHARE, Rows, Span, ValueCounts
 from sqltree.data.dataset import Source
 from sqltree.data.formats import has_unclear_century
 from sqltree.data.names import listed
@@ -176,7 +176,11 @@ def _read_texts(
 
 
 def _parsed(
-    rows: Rows, features: Mapping[str, Feature], tallies: Mapping[str, Tally], conventions: Conventions, wishes: Wishes
+    rows: Rows,
+    features: Mapping[str, Feature],
+    tallies: Mapping[str, ValueCounts],
+    conventions: Conventions,
+    wishes: Wishes,
 ) -> dict[str, Parsed]:
     def propose(feature: Feature, values: Counter[str]) -> list[Parsed]:
         if feature.name not in wishes.numeric and (dates := as_dates(feature, values, conventions)):
@@ -186,14 +190,14 @@ def _parsed(
         return []
 
     heads = rows.head().tallies({name: as_text(column(name)) for name in features if not tallies[name].is_complete})
-    samples = {name: tallies[name].counts | heads.get(name, Tally()).counts for name in features}
+    samples = {name: tallies[name].counts | heads.get(name, ValueCounts()).counts for name in features}
     unmarked = {
         name: replace(feature, missing_markers=conventions.given_markers(name)) for name, feature in features.items()
     }
     return parse_columns(rows, unmarked, samples, propose)
 
 
-def _ordered(parsed: Parsed, tally: Tally, wishes: Wishes) -> Reading:
+def _ordered(parsed: Parsed, tally: ValueCounts, wishes: Wishes) -> Reading:
     feature, notes = parsed.feature, []
     if feature.kind is Kind.NUMBER and tally.is_complete:
         feature = narrowed(feature, tally.counts)
@@ -219,7 +223,7 @@ def _are_serial_numbers(texts: Counter[str]) -> bool:
     return _is_consecutive(Span(len(texts), min(numbers), max(numbers), len(numbers)), len(texts))
 
 
-def _category(feature: Feature, tally: Tally, wishes: Wishes) -> Reading:
+def _category(feature: Feature, tally: ValueCounts, wishes: Wishes) -> Reading:
     name = feature.name
     if not tally.is_complete:
         return Reading(feature, training_value(feature), unfit=TOO_MANY_LEVELS if tally.distinct > MAX_LEVELS else ID)

@@ -33,7 +33,7 @@ _MOST_COMPUTED = 500
 
 
 @dataclass
-class Tally:
+class ValueCounts:
     """A column's values that are not NULL."""
 
     rows: int = 0
@@ -69,7 +69,9 @@ class Rows:
             return self
         return Rows(self.engine, select([exp.Star()], self.relation, limit=HEAD_ROWS), HEAD_ROWS)
 
-    def tallies(self, texts: Mapping[str, Expr], most: int = MAX_LEVELS, ids_too: bool = True) -> dict[str, Tally]:
+    def tallies(
+        self, texts: Mapping[str, Expr], most: int = MAX_LEVELS, ids_too: bool = True
+    ) -> dict[str, ValueCounts]:
         """The values of each text. Those of a column with more than `most`, or of ids, stay in the database."""
 
         def bounded(counts: exp.Query) -> exp.Query:
@@ -89,7 +91,7 @@ class Rows:
                 where=any_of([all_of(few), apply(exp.EQ, value, column("first"))]),
             )
 
-        tallies = {name: Tally() for name in texts}
+        tallies = {name: ValueCounts() for name in texts}
         for name, (value, count, distinct, rows) in self._each(texts, bounded):
             tally = tallies[name]
             tally.counts[value], tally.distinct, tally.rows = count, distinct, rows

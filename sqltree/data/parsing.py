@@ -10,7 +10,7 @@ from typing import Self
 
 from sqlglot import exp
 
-from sqltree.data.counting import Rows, Tally
+from sqltree.data.counting import Rows, ValueCounts
 from sqltree.data.dataset import Source
 from sqltree.data.formats import (
     DAY_ORDERS,
@@ -137,7 +137,7 @@ def _attempt(
     strays = rows.tallies(checks, most=100)
     parsed, unseen = {}, {}
     for name, proposed in ways.items():
-        tallies = [strays.get(f"{index} {name}", Tally()) for index in range(len(proposed))]
+        tallies = [strays.get(f"{index} {name}", ValueCounts()) for index in range(len(proposed))]
         fitting = [way for way, tally in zip(proposed, tallies, strict=True) if not tally.rows]
         if fitting:
             parsed[name] = fitting[0] if len(fitting) == 1 else _between_dates(fitting, samples[name])

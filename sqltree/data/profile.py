@@ -35,14 +35,14 @@ class ColumnProfile:
 
 
 @dataclass(frozen=True)
-class Profile:
+class SourceProfile:
     label: str
     rows: int
     """With a target, those that a fit would use."""
     columns: tuple[ColumnProfile, ...]
 
 
-def profile(source: Source, target: str | None, options: ColumnOptions, read: ReadOptions) -> Profile:
+def profile(source: Source, target: str | None, options: ColumnOptions, read: ReadOptions) -> SourceProfile:
     weights = read_weights(source, options, read)
     roles = assign_roles(source, target, options, read, weights.columns, ())
     source, conventions = with_codes_as_written(source, roles.wishes.categorical), Conventions.of(source, read)
@@ -54,7 +54,7 @@ def profile(source: Source, target: str | None, options: ColumnOptions, read: Re
         readings[roles.target] = replace(readings[roles.target], problem=target_problem)
     spans = _spans(rows, readings)
     columns = [_column(reading, spans.get(name), roles.others.get(name)) for name, reading in readings.items()]
-    return Profile(source.label, rows.size, tuple(columns))
+    return SourceProfile(source.label, rows.size, tuple(columns))
 
 
 def _rows(source: Source, roles: Roles, weights: Weights, conventions: Conventions) -> tuple[Rows, str | None]:

@@ -8,19 +8,18 @@ from sqltree.data.columns import ID, TOO_MANY_LEVELS, Reading, Wishes, read_colu
 from sqltree.data.counting import Rows
 from sqltree.data.dataset import Dataset, Source
 from sqltree.data.hierarchy import read_rank
-from sqltree.data.names import find_column as find_column
-from sqltree.data.names import listed, names_of
+from sqltree.data.names import listed
 from sqltree.data.parsing import Conventions
 from sqltree.data.roles import Roles, assign_roles
 from sqltree.data.target import read_target
 from sqltree.data.weights import read_weights, weight_columns
 from sqltree.model.data_options import ColumnOptions, ReadOptions
 from sqltree.model.errors import DataError, LimitError, OptionError
-from sqltree.model.features import Feature, Kind, Storage
+from sqltree.model.features import Kind, Storage
 from sqltree.model.limits import MAX_LEVELS
 from sqltree.model.messages import counted, note, progress
 from sqltree.model.notation import number_level, trimmed
-from sqltree.sql.expressions import Expr, column
+from sqltree.sql.expressions import column
 from sqltree.sql.grouping import Grouping
 from sqltree.sql.values import as_text
 
@@ -98,18 +97,6 @@ def most_scans(source: Source, columns: ColumnOptions) -> int:
 def candidate_columns(source: Source, target: str | None, columns: ColumnOptions, read: ReadOptions) -> list[str]:
     """The would-be features, found without reading a row. Ids and empty columns are still among them."""
     return list(assign_roles(source, target, columns, read, weight_columns(source, columns), ()).candidates)
-
-
-def typed_columns(source: Source, names: Sequence[str], read: ReadOptions) -> dict[str, tuple[Feature, Expr]]:
-    """Each named column with its typed value over the source's relation, for work that has no target."""
-    known = names_of(source)
-    own = {name: known.find(name, "An option") for name in names}
-    wishes, rows = Wishes(needed=set(own.values())), Rows(source.engine, source.relation)
-    readings = read_columns(source, rows, list(own.values()), Conventions.of(source, read), wishes)
-    for reading in readings.values():
-        if reading.problem:
-            raise DataError(reading.problem)
-    return {name: (readings[own[name]].feature, readings[own[name]].value) for name in names}
 
 
 def read_features(

@@ -144,6 +144,10 @@ class Model:
     def rows_used(self) -> int:
         return self.members[0].root.row_count
 
+    def leads_with_risk(self, member: Member) -> bool:
+        """Whether one class is the outcome. If not, a node is summed up by its most probable class."""
+        return len(member.classes) == 2 or self.options.positive is not None or self.options.cutoff is not None
+
     @cached_property
     def used_features(self) -> tuple[Feature, ...]:
         """The features that scoring needs."""

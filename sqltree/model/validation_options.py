@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from sqltree.model.errors import LimitError, OptionError
+from sqltree.model.limits import MAX_FOLDS
 from sqltree.model.option_spec import OptionGroup, flag, option
 
-MAX_FOLDS = 2_000
 DEFAULT_FOLDS = 5
 LEAVE_ONE_OUT = "loo"
 USUAL_LIMITS = {"max_psi": 0.25, "max_missing_change": 0.1, "max_unseen": 0.05}

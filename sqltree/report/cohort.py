@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqltree.analysis.cohort import CohortSummary, Design
+from sqltree.analysis.cohorts.building import CohortSummary, Design
 from sqltree.data.weights import WEIGHT_COLUMN
 from sqltree.model.branches import bound_text
 from sqltree.model.messages import counted

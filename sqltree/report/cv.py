@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
-from sqltree.analysis.cv import CrossValidation
+from sqltree.analysis.validation.cv import CrossValidation
 from sqltree.model.messages import counted
 from sqltree.report.plots.files import Plottable
 from sqltree.report.quality import confusion_text, measures_table, never_called, quality_record, rows_in_words

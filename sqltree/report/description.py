@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqltree.data.columns import ID
-from sqltree.data.profile import ColumnProfile, Profile
+from sqltree.data.profile import ColumnProfile, SourceProfile
 from sqltree.model.features import Storage
 from sqltree.model.messages import counted, printable
 from sqltree.model.notation import LONG_INTEGER
@@ -18,7 +18,7 @@ _ROLES = {"the target": "target", "the weight": "weight", "the frequency": "freq
 
 @dataclass(frozen=True)
 class Description:
-    profile: Profile
+    profile: SourceProfile
 
     @property
     def rows(self) -> int:

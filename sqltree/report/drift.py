@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from sqltree.analysis.drift import Drift, FeatureDrift, Finding, LeafShare
+from sqltree.analysis.validation.drift import Drift, FeatureDrift, Finding, LeafShare
 from sqltree.model.messages import counted
 from sqltree.model.option_spec import flag
 from sqltree.report.places import places_table

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from sqltree.analysis.evaluate import Evaluation, LeafCheck
+from sqltree.analysis.validation.evaluate import Evaluation, LeafCheck
 from sqltree.model.messages import counted
 from sqltree.report.places import places_table
 from sqltree.report.plots.files import Plottable

@@ -10,6 +10,7 @@ from sqltree.model.tree import Member, Model, Node
 from sqltree.report import listings
 from sqltree.report.outline import outline
 from sqltree.report.tabular import render_json
+from sqltree.scoring.output import SIGNED
 
 Start = tuple[Member, Node] | None
 """The node that --node and --member name; None for the whole model."""
@@ -18,10 +19,16 @@ PAINTED = ("png", "pdf")
 FIGURES = ("svg", "dot", *PAINTED)
 FORMATS = ("text", "c45", "table", "csv", "rules", "importance", "json", "html", *FIGURES)
 _BY_SUFFIX = {".txt": "text", **{f".{format}": format for format in ("csv", "json", "html", *FIGURES)}}
-OWN_OUTPUT = re.compile(
-    rb"Made by sqltree|\nnode +rule +rows |\n  THEN .* \(node \d|parent_id[, ]+rule[, ]+depth[, ]+real_depth"
-    rb'|"runners_up": \[|^feature +importance +splits|\ANode \d+.*\n.* of all\), depth |: .* \(\d+/\d+\)\n\Z'
+_STARTS = (
+    rb".* rows?(?:, weighted by .*)?\n\n(?:Tree for .*\n)?node +rule +rows ",
+    rb"Node \d+.*\n.* of all\), depth ",
+    rb"(?:Tree for .*\n)?IF .*\n  THEN .* \(node \d",
+    rb"(?:tree_for[, ]+)?node_id[, ]+parent_id[, ]+rule[, ]+depth[, ]+real_depth",
+    rb"feature +importance +splits +missing\n",
+    rb'\{\n  "target": .*\n  "classes": \[(?s:.*)"runners_up": \[|\{\n  "member": \d+,\n  "node_id": ',
+    rb"(?:Tree for .*\n)?(?>.* (?:[<>!]?=|>|in|present).*:\n)*.* (?:[<>!]?=|>|in|present).*: .* \(\d+/\d+\)\n",
 )
+OWN_OUTPUT = re.compile(SIGNED.pattern + rb"|\A(?:" + b"|".join(_STARTS) + rb")")
 """How to know a file that one of these formats wrote, which `--out` may write again."""
 
 
@@ -51,9 +58,8 @@ def as_text(model: Model, format: str, start: Start, depth: int | None) -> str:
             return outline(model, depth)
         case "table" | "csv":
             return listings.node_table(model, format)
-    return {"c45": listings.c45, "rules": listings.rules, "importance": listings.importance, "json": listings.as_json}[
-        format
-    ](model)
+    plain = {"c45": listings.c45, "rules": listings.rules, "importance": listings.importance, "json": listings.as_json}
+    return plain[format](model)
 
 
 def as_page(model: Model, name: str | None, version: int | None) -> str:

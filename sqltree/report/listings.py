@@ -13,7 +13,6 @@ from sqltree.report.wording import (
     class_figure,
     conditions,
     confidence,
-    leads_with_risk,
     percent,
     why_stopped,
 )
@@ -28,7 +27,7 @@ def rules(model: Model) -> str:
     """One rule for each leaf, with every level spelled out: by falling risk, or by class."""
 
     def member_rules(member: Member) -> list[str]:
-        with_risk = leads_with_risk(model, member)
+        with_risk = model.leads_with_risk(member)
         by_class = sorted(member.leaves, key=lambda leaf: (member.classes.index(leaf.prediction), -leaf.row_count))
         lines = []
         for leaf in sorted(member.leaves, key=lambda leaf: -member.risk(leaf)) if with_risk else by_class:

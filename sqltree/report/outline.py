@@ -12,7 +12,6 @@ from sqltree.report.wording import (
     class_figure,
     confidence,
     flagging_rates,
-    leads_with_risk,
     leaf_rates,
     outcome_name,
     percent,
@@ -88,7 +87,7 @@ def subtree(model: Model, member: Member, top: Node, depth: int | None) -> list[
 def _heading(model: Model) -> str:
     rows = counted(model.rows_used, "row") + (f", weighted by {model.weight_column}" if model.weight_column else "")
     member = model.members[0]
-    if model.is_one_vs_rest or not leads_with_risk(model, member):
+    if model.is_one_vs_rest or not model.leads_with_risk(member):
         return printable(f"{model.target.name}: {len(model.classes)} classes in {rows}")
     outcome = outcome_name(model.target.name, member.positive)
     return printable(f"Risk of {outcome}: {percent(member.risk(member.root))} of {rows}")
@@ -140,7 +139,7 @@ def _figures(model: Model, member: Member, node: Node) -> list[tuple[str, str]]:
     """Pairs of a column's title and this node's cell. The last column is text."""
     figures = [("rows", f"{node.row_count:,}")]
     has_class_columns = len(member.classes) <= _MOST_CLASS_COLUMNS
-    with_risk = leads_with_risk(model, member)
+    with_risk = model.leads_with_risk(member)
     if has_class_columns:
         pairs = sorted(
             zip(member.classes, node.rows, strict=True), key=lambda pair: with_risk and pair[0] != member.positive
@@ -177,7 +176,7 @@ def _summary(model: Model, member: Member) -> list[str]:
     smoothed = "" if model.options.smoothing == 0 else " Probabilities lean on the parent's where rows are few."
     lines = [f"{shape(member)}.{smoothed}"]
     options, rates = model.options, {}
-    if leads_with_risk(model, member):
+    if model.leads_with_risk(member):
         cutoffs = {"the base rate": member.risk(member.root)}
         if options.cutoff is not None and not options.class_weight:
             cutoffs["the cut-off"] = options.cutoff

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from sqltree.analysis.new_rows import Place
+from sqltree.analysis.validation.new_rows import Place
 from sqltree.report.tabular import render_rows
 
 Line = TypeVar("Line", bound=Place)

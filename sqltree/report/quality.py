@@ -5,7 +5,7 @@ from dataclasses import asdict
 from statistics import stdev
 from typing import Any
 
-from sqltree.analysis.metrics import Measures, Quality
+from sqltree.analysis.validation.metrics import Measures, Quality
 from sqltree.model.messages import counted
 from sqltree.report.result import prose
 from sqltree.report.tabular import render_rows

@@ -1,4 +1,4 @@
-"""What the results of cv, evaluate and drift share: they print as text, and have a JSON form."""
+"""What the results of the analysis commands share: they print as text, and have a JSON form."""
 
 import json
 from abc import ABC, abstractmethod

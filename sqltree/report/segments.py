@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from sqltree.analysis.curves import Curve, Segment
+from sqltree.analysis.cutoffs.curves import Curve, Segment
 from sqltree.model.branches import BranchKind
 
 

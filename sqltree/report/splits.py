@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from sqltree.analysis.curves import Segment
-from sqltree.analysis.splits import Candidate, Ranking
-from sqltree.analysis.threshold import Advice
+from sqltree.analysis.cutoffs.curves import Segment
+from sqltree.analysis.cutoffs.splits import Candidate, Ranking
+from sqltree.analysis.cutoffs.threshold import Advice
 from sqltree.model.branches import BranchKind, bound_text
 from sqltree.model.messages import counted, printable
 from sqltree.report.plots.files import Plottable

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from sqltree.analysis.curves import Segment
-from sqltree.analysis.threshold import Advice, Screen, Verdict
+from sqltree.analysis.cutoffs.curves import Segment
+from sqltree.analysis.cutoffs.threshold import Advice, Screen, Verdict
 from sqltree.model.branches import bound_text
 from sqltree.model.messages import counted
 from sqltree.report.plots.files import Plottable

@@ -33,11 +33,6 @@ def leaf_rates(member: Member, flagged: Sequence[Node]) -> tuple[float, float]:
     return caught / events, max(0.0, 1 - false_alarms / (member.root.weight - events))
 
 
-def leads_with_risk(model: Model, member: Member) -> bool:
-    """Whether one class is the outcome. If not, a node is summed up by its most probable class."""
-    return len(member.classes) == 2 or model.options.positive is not None or model.options.cutoff is not None
-
-
 def confidence(member: Member, node: Node) -> float:
     """The probability of the class that the node calls."""
     return node.probabilities[member.classes.index(node.prediction)]

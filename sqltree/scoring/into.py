@@ -7,13 +7,15 @@ from sqlglot import exp
 
 from sqltree.engines.base import Engine, scratch_name
 from sqltree.model.errors import EngineError, OptionError
-from sqltree.scoring.output import Tally, counter_of
+from sqltree.scoring.output import RowCounts, counter_of
 from sqltree.scoring.table_names import in_engine, may_be_same
 from sqltree.sql.expressions import Expr, Relation, column, count_rows, literal, name, select
 from sqltree.store.layout import is_stored_table
 
 
-def write_table(engine: Engine, query: exp.Select, target: exp.Table, replace: bool, tallied: Sequence[str]) -> Tally:
+def write_table(
+    engine: Engine, query: exp.Select, target: exp.Table, replace: bool, tallied: Sequence[str]
+) -> RowCounts:
     """The table appears whole or not at all, and one that it replaces is kept if anything fails."""
     target = in_engine(target, engine)
     if is_stored_table(target.name):

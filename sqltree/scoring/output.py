@@ -21,14 +21,18 @@ from sqltree.model.messages import printable
 from sqltree.scoring.drafts import draft_of
 
 PathLike = str | os.PathLike[str]
-Tally = dict[str, Counter[int]]
+RowCounts = dict[str, Counter[int]]
 """For some columns of whole numbers, the rows that have each value."""
 
 STDOUT = "-"
 SIGNATURE = "Made by sqltree"
-"""A figure or page that has these words near its start or end is known as ours, and may be written again."""
+"""A figure, page or export that has these words where we put them is known as ours, and may be written again."""
 
-_SIGNED = re.compile(re.escape(SIGNATURE).encode())
+# Anchored, so that a user's own document which only quotes or embeds one of ours does not pass for it.
+SIGNED = re.compile(
+    rb"\A(?:-- Predicts .*|(?:<svg |digraph |<!doctype html>).*\n.*|(?:\x89PNG|%PDF|<\?xml)(?s:.*))"
+    + SIGNATURE.encode()
+)
 _STDIN = 0
 _END_BYTES = 8192
 _LONGEST_HEADER = 2**24
@@ -40,9 +44,9 @@ def write_file(
     *,
     inputs: Iterable[PathLike] = (),
     replace: bool = False,
-    form: re.Pattern[bytes] = _SIGNED,
+    form: re.Pattern[bytes] = SIGNED,
 ) -> None:
-    """An existing file is taken for our own earlier output if it is the same, or `form` is found at either end."""
+    """An existing file is taken for our own earlier output if it is the same, or its two ends match `form`."""
 
     def is_ours(path: Path) -> bool:
         return _is_marked(path, form) or (path.stat().st_size == len(content) and path.read_bytes() == content)
@@ -54,7 +58,7 @@ def write_file(
         Path(draft).write_bytes(content)
 
 
-def _is_marked(path: Path, form: re.Pattern[bytes] = _SIGNED) -> bool:
+def _is_marked(path: Path, form: re.Pattern[bytes] = SIGNED) -> bool:
     with path.open("rb") as file:
         start = file.read(_END_BYTES)
         file.seek(max(0, path.stat().st_size - _END_BYTES))
@@ -80,14 +84,14 @@ def write_rows(
     replace: bool = False,
     is_our_header: Callable[[list[str]], bool] = lambda header: False,
     tallied: Sequence[str] = (),
-) -> Tally:
+) -> RowCounts:
     """Stream the rows, in order, to a .csv or .parquet file, or as CSV to stdout for "-".
 
     An existing file is taken for our own earlier output if it is Parquet with our mark, or CSV with the header that
     this query gives or one that `is_our_header` accepts. The `tallied` columns are counted without a second run.
     """
     check_rows_file(out)
-    tally: Tally = {key: Counter() for key in tallied}
+    tally: RowCounts = {key: Counter() for key in tallied}
     if out == STDOUT:
         _print_chunks(_csv(engine, query, tally))
         return tally
@@ -130,11 +134,11 @@ def tally_of(rows: pa.Table | pa.RecordBatch, key: str) -> Counter[int]:
     return Counter(dict(zip(counts.field("values").to_pylist(), counts.field("counts").to_pylist(), strict=True)))
 
 
-def _csv(engine: Engine, query: exp.Select, tally: Tally) -> Iterator[bytes]:
+def _csv(engine: Engine, query: exp.Select, tally: RowCounts) -> Iterator[bytes]:
     return csv_chunks(_tallying(engine.batches(in_file_order(engine, query)), tally))
 
 
-def _tallying(batches: Iterable[pa.RecordBatch], tally: Tally) -> Iterator[pa.RecordBatch]:
+def _tallying(batches: Iterable[pa.RecordBatch], tally: RowCounts) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         for key, counter in tally.items():
             counter.update(tally_of(batch, key))

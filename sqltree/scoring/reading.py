@@ -13,7 +13,7 @@ from sqltree.sql.expressions import Expr, column
 
 
 @dataclass(frozen=True)
-class Reading:
+class RoutingInputs:
     columns: dict[str, Expr]
     """The subquery's columns."""
     values: dict[str, Expr]
@@ -22,13 +22,13 @@ class Reading:
     """A branch's test, over the subquery."""
 
 
-def reading_of(model: Model, values: Mapping[str, Expr], shapes: Shapes | None) -> Reading:
+def reading_of(model: Model, values: Mapping[str, Expr], shapes: Shapes | None) -> RoutingInputs:
     """With an engine's `shapes`, a level is looked up once, in place of a search through each branch's list."""
     keys = {feature.name: _working_name(index, feature.name) for index, feature in enumerate(model.used_features, 1)}
     columns = {key: values[feature] for feature, key in keys.items()}
     named: dict[str, Expr] = {feature: column(key) for feature, key in keys.items()}
     if shapes is None:
-        return Reading(columns, named, lambda branch: branch_condition(branch, named[branch.feature]))
+        return RoutingInputs(columns, named, lambda branch: branch_condition(branch, named[branch.feature]))
     codes = {feature: known for feature, known in _level_codes(model).items() if len(known) <= shapes.most_levels}
     for feature, known in codes.items():
         columns[f"_code{keys[feature]}"] = shapes.level_code(values[feature], list(known))
@@ -43,7 +43,7 @@ def reading_of(model: Model, values: Mapping[str, Expr], shapes: Shapes | None) 
             lambda code, levels: shapes.code_among(code, [known[level] for level in levels], len(known) + 1),
         )
 
-    return Reading(columns, named, condition)
+    return RoutingInputs(columns, named, condition)
 
 
 def _level_codes(model: Model) -> dict[str, dict[str, int]]:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 import sqltree
-from sqltree.analysis import held_out
+from sqltree.analysis.validation import held_out
 from sqltree.growth import plan
 from tests.analysis.judge import judged, share_of
 from tests.conftest import FIXTURES

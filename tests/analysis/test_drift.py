@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import sqltree
-from sqltree.analysis.chance import index_by_chance, shares_differ, stability_index
+from sqltree.analysis.validation.chance import index_by_chance, shares_differ, stability_index
 from tests.conftest import FIXTURES
 from tests.growth.tables import random_table
 

@@ -8,9 +8,9 @@ import pytest
 from sqlglot import exp
 
 import sqltree
-from sqltree.analysis import folds
-from sqltree.analysis.fold_plan import folded_table, plan_folds
-from sqltree.analysis.group_folds import balanced
+from sqltree.analysis.validation import folds
+from sqltree.analysis.validation.fold_plan import folded_table, plan_folds
+from sqltree.analysis.validation.group_folds import balanced
 from sqltree.data.source import open_source
 from sqltree.data.understand import understand
 from sqltree.growth import plan

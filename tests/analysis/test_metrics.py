@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from sqltree.analysis.metrics import Scored, calibration_of, confusion_table, measures_of, ranked_classes, roc_of
+from sqltree.analysis.validation.metrics import (
+    Scored,
+    calibration_of,
+    confusion_table,
+    measures_of,
+    ranked_classes,
+    roc_of,
+)
 from sqltree.model.intervals import wilson_interval
 
 

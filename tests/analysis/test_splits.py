@@ -109,7 +109,7 @@ def test_every_split_has_the_counts_of_its_rules(options, of_x, of_c):
 def test_top_and_min_leaf_select_from_the_whole_list(monkeypatch):
     table = pa.table(mixed(2))
     whole = sqltree.splits(table, "y", max_segments=3, criterion="hellinger").splits
-    monkeypatch.setattr("sqltree.analysis.candidates._BLOCK", 50)
+    monkeypatch.setattr("sqltree.analysis.cutoffs.candidates._BLOCK", 50)
     assert sqltree.splits(table, "y", max_segments=3, criterion="hellinger", top=7).splits == whole[:7]
     large = tuple(split for split in whole if all(segment.row_count >= 15 for segment in split.segments))
     assert sqltree.splits(table, "y", max_segments=3, criterion="hellinger", min_leaf=15).splits == large != whole

@@ -8,8 +8,7 @@ import pytest
 
 from sqltree import DataError, OptionError, ReadOptions
 from sqltree.data.source import open_source
-from sqltree.data.understand import typed_columns
-from sqltree.sql.expressions import select
+from sqltree.sql.expressions import column, select
 from tests.conftest import FIXTURES
 from tests.data.reading import CLEAN, ONE_THREAD, labelled, rows_of, understood, write
 
@@ -134,8 +133,7 @@ def test_where_sees_typed_values(where, ages):
         '100,MALE,01/02/2020,"$1,200",FALSE,2\n61,NA,,$5,true,3\nNA,Female,01/01/2021,,false,<5\n'
     )
     with open_source("data.csv", None, ReadOptions(where=where), ONE_THREAD) as source:
-        [(_, value)] = typed_columns(source, ["AGE"], ReadOptions()).values()
-        assert source.engine.fetch(select([value], source.relation))[0].to_pylist() == ages
+        assert source.engine.fetch(select([column("age")], source.relation))[0].to_pylist() == ages
 
 
 def test_where_finds_a_word_in_any_case_but_a_code_in_its_own():

@@ -52,7 +52,7 @@ class DuckDB(Warehouse):
     def sql(self, text):
         with duckdb.connect(self.db) as connection:
             connection.execute("SET TimeZone = 'Pacific/Auckland'")
-            return connection.execute(text).to_arrow_table().to_pylist()
+            return connection.sql(text).to_arrow_table().to_pylist()
 
 
 class Postgres(Warehouse):

@@ -94,9 +94,10 @@ def test_out_replaces_its_own_output_and_no_other_file(format, published, run):
     sqltree.fit(GENES, "y").show(format, out="tree.txt")
     run("show", "--format", format, "--out", "tree.txt")
     assert Path("tree.txt").read_text() == published.show(format) + "\n"
-    Path("notes.txt").write_text("my notes")
+    notes = f"My notes. The tree was:\n\n{published.show(format)}\n{published.show('svg')}\nTo do: check it (1/2)\n"
+    Path("notes.txt").write_text(notes)
     assert "--replace" in run("show", "--format", format, "--out", "notes.txt", fails=True).stderr
-    assert Path("notes.txt").read_text() == "my notes"
+    assert Path("notes.txt").read_text() == notes
 
 
 def test_a_giveaway_is_pointed_out(caplog):

@@ -44,7 +44,7 @@ def test_someone_elses_file_needs_replace_and_our_own_does_not(icd, icd_tree, ou
 
 
 def test_a_page_is_known_by_its_signature():
-    write_file("tree.svg", f"<!-- {SIGNATURE} -->".encode() + b" " * 50_000)
+    write_file("tree.svg", f"<svg >\n<!-- {SIGNATURE} -->".encode() + b" " * 50_000)
     write_file("tree.svg", b"unsigned")
     write_file("tree.svg", b"unsigned")
     with pytest.raises(sqltree.OptionError, match="add --replace"):

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import sqltree
-from sqltree_cli.options import db_option, example, format_option, options_of, source_argument
+from sqltree_cli.options import db_option, destination_options, example, format_option, options_of, source_argument
 from sqltree_cli.terminal import end_progress, print_result
 
 
@@ -15,13 +15,7 @@ from sqltree_cli.terminal import end_progress, print_result
     ),
 )
 @source_argument
-@click.option(
-    "--out", type=click.Path(readable=False), metavar="FILE", help="A .csv or .parquet file, or - for stdout."
-)
-@click.option("--into", metavar="TABLE", help="Build the cohort inside the --db database, as this new table.")
-@click.option(
-    "--replace", is_flag=True, help="Replace the --into table, or an --out file that is not an earlier result."
-)
+@destination_options("A .csv or .parquet file, or - for stdout.")
 @format_option("text", "json")
 @db_option
 @options_of(sqltree.CohortOptions)

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import sqltree
-from sqltree_cli.options import example, format_option, options_of, tree_options
+from sqltree_cli.options import example, format_option, options_of, scored_column_options, tree_options
 from sqltree_cli.terminal import print_result
 
 
@@ -18,8 +18,7 @@ from sqltree_cli.terminal import print_result
 @options_of(sqltree.RunOptions, only=("dialect",))
 @format_option("select", "view", "dbt")
 @click.option("--view", metavar="NAME", help="Write CREATE VIEW with this name. Default: TABLE_scored.")
-@click.option("--explain", is_flag=True, help="Add each row's rule path.")
-@click.option("--prefix", metavar="TEXT", help="Put this before the name of each added column.")
+@scored_column_options
 @click.option("--out", type=click.Path(readable=False), metavar="FILE", help="Write the SQL to a file.")
 @click.option("--replace", is_flag=True, help="Replace an --out file that is not an earlier result.")
 @tree_options

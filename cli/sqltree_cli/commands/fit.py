@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import sqltree
-from sqltree_cli.options import db_option, example, options_of, source_argument, store_options
+from sqltree_cli.options import db_option, example, options_of, source_argument, store_options, target_option
 from sqltree_cli.terminal import print_result
 
 
@@ -15,7 +15,7 @@ from sqltree_cli.terminal import print_result
     ),
 )
 @source_argument
-@click.option("--target", metavar="COL", help="The column to predict. Required, unless --schema names it.")
+@target_option
 @db_option
 @store_options
 @click.option("--name", metavar="NAME", help="Store the tree as the next version of this name. Default: the target's.")

@@ -3,7 +3,15 @@ from typing import Any
 import click
 
 import sqltree
-from sqltree_cli.options import db_option, example, options_of, source_argument, tree_options
+from sqltree_cli.options import (
+    db_option,
+    destination_options,
+    example,
+    options_of,
+    scored_column_options,
+    source_argument,
+    tree_options,
+)
 from sqltree_cli.terminal import end_progress
 
 
@@ -14,15 +22,8 @@ from sqltree_cli.terminal import end_progress
     )
 )
 @source_argument
-@click.option(
-    "--out", type=click.Path(readable=False), metavar="FILE", help="A .csv or .parquet file. Default: CSV on stdout."
-)
-@click.option("--into", metavar="TABLE", help="Score inside the --db database, into this new table.")
-@click.option(
-    "--replace", is_flag=True, help="Replace the --into table, or an --out file that is not an earlier result."
-)
-@click.option("--explain", is_flag=True, help="Add each row's rule path.")
-@click.option("--prefix", metavar="TEXT", help="Put this before the name of each added column.")
+@destination_options("A .csv or .parquet file. Default: CSV on stdout.")
+@scored_column_options
 @tree_options
 @db_option
 @options_of(sqltree.ReadOptions, sqltree.RunOptions)

@@ -3,7 +3,15 @@ from typing import Any
 import click
 
 import sqltree
-from sqltree_cli.options import db_option, example, format_option, options_of, plot_options, source_argument
+from sqltree_cli.options import (
+    db_option,
+    example,
+    format_option,
+    options_of,
+    plot_options,
+    source_argument,
+    target_option,
+)
 from sqltree_cli.terminal import print_result
 
 
@@ -15,7 +23,7 @@ from sqltree_cli.terminal import print_result
     ),
 )
 @source_argument
-@click.option("--target", metavar="COL", help="The column to predict. Required, unless --schema names it.")
+@target_option
 @click.option("--feature", metavar="COL", required=True, multiple=True, help="The number or date to cut.")
 @format_option("text", "json")
 @plot_options("the risk and the criterion along the feature")

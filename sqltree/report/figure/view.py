@@ -10,7 +10,7 @@ from sqltree.model.branches import BranchKind
 from sqltree.model.intervals import class_interval
 from sqltree.model.messages import counted
 from sqltree.model.tree import Member, Model, Node
-from sqltree.report.wording import leads_with_risk, percent
+from sqltree.report.wording import percent
 
 WHOLE_LEAVES, WHOLE_DEPTH = 80, 12
 """A tree within these is drawn whole."""
@@ -45,7 +45,7 @@ class View:
 
     @property
     def with_risk(self) -> bool:
-        return leads_with_risk(self.model, self.member)
+        return self.model.leads_with_risk(self.member)
 
     @property
     def has_missing(self) -> bool:

@@ -9,7 +9,7 @@ from sqltree.model.run_options import DIALECTS
 from sqltree.model.tree import Member, Model, Node
 from sqltree.report.page.form import branch_test, form
 from sqltree.report.page.missingness import Share, contrasts, share_of
-from sqltree.report.wording import conditions, leads_with_risk, why_stopped
+from sqltree.report.wording import conditions, why_stopped
 from sqltree.scoring.columns import scoring_of
 from sqltree.scoring.exported import as_select, heading_of
 from sqltree.scoring.table_names import in_dialect, named_table
@@ -27,7 +27,7 @@ def contents(model: Model, name: str | None, version: int | None) -> Record:
     return {
         "classes": [printable(label) for label in model.classes],
         "criterion": model.options.criterion,
-        "withRisk": leads_with_risk(model, model.members[0]),
+        "withRisk": model.leads_with_risk(model.members[0]),
         "isSmoothed": model.options.smoothing != 0,
         "trees": [_tree(model, member) for member in model.members],
         "importance": [
@@ -64,7 +64,7 @@ def _tree(model: Model, member: Member) -> Record:
 
 
 def _node(model: Model, member: Member, node: Node) -> Record:
-    featured = member.classes.index(member.positive if leads_with_risk(model, member) else node.prediction)
+    featured = member.classes.index(member.positive if model.leads_with_risk(member) else node.prediction)
     record: Record = {
         # Fixed ids can pass 2^53.
         "id": str(node.node_id),

@@ -11,7 +11,7 @@ from sqltree.model.messages import counted, printable
 from sqltree.model.tree import Member, Model
 from sqltree.report.outline import outline
 from sqltree.report.page.contents import contents
-from sqltree.report.wording import flagging_rates, leads_with_risk, outcome_name, percent, whole_percent, why_stopped
+from sqltree.report.wording import flagging_rates, outcome_name, percent, whole_percent, why_stopped
 from sqltree.scoring.output import SIGNATURE
 
 _SCRIPTS = ("elements.js", "tree.js", "tables.js", "reading.js", "trace.js", "start.js")
@@ -53,7 +53,7 @@ def _pairs(pairs: list[tuple[str, str | None]]) -> str:
 
 
 def _has_one_risk(model: Model) -> bool:
-    return not model.is_one_vs_rest and leads_with_risk(model, model.members[0])
+    return not model.is_one_vs_rest and model.leads_with_risk(model.members[0])
 
 
 def _title(model: Model) -> str:

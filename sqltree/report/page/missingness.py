@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from sqltree.analysis.chance import shares_differ
+from sqltree.analysis.validation.chance import shares_differ
 from sqltree.model.branches import BranchKind
 from sqltree.model.intervals import class_interval
 from sqltree.model.tree import Member, Model, Node
-from sqltree.report.wording import leads_with_risk
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def _contrast(model: Model, tree: int, member: Member, lacking: Node, splits: in
     parent = member.by_id[lacking.parent_id]
     having = [child for child in member.children[parent.node_id] if child is not lacking]
     met = [label for label, rows in zip(member.classes, parent.rows, strict=True) if rows]
-    labels = [member.positive] if leads_with_risk(model, member) else met
+    labels = [member.positive] if model.leads_with_risk(member) else met
     each = []
     for label in labels:
         missing, present = (share_of(nodes, member.classes.index(label)) for nodes in ([lacking], having))

@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from sqltree.analysis.curves import Curve, Segment
-from sqltree.analysis.splits import Candidate, Ranking
-from sqltree.analysis.threshold import Advice
+from sqltree.analysis.cutoffs.curves import Curve, Segment
+from sqltree.analysis.cutoffs.splits import Candidate, Ranking
+from sqltree.analysis.cutoffs.threshold import Advice
 from sqltree.model.branches import Bound, bound_text
 from sqltree.model.messages import counted
 from sqltree.report.plots.canvas import BLUE, GREY, ORANGE, Plot, in_percent, label, shared_legend

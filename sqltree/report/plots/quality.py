@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sqltree.analysis.metrics import Quality, RiskCheck, RocPoint
+from sqltree.analysis.validation.metrics import Quality, RiskCheck, RocPoint
 from sqltree.report.plots.canvas import BLUE, GREY, Plot, in_percent, label
 from sqltree.report.quality import rows_in_words
 

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from sqltree.analysis import censoring
-from sqltree.analysis.cohort_checks import Group, check_design
-from sqltree.analysis.cohort_columns import CohortColumns
+from sqltree.analysis.cohorts import censoring
+from sqltree.analysis.cohorts.checks import Group, check_design
+from sqltree.analysis.cohorts.columns import CohortColumns
 from sqltree.data.dataset import Source
 from sqltree.data.weights import WEIGHT_COLUMN, Weights
 from sqltree.model.branches import bound_text

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from sqlglot import exp
 
-from sqltree.analysis.chance import index_by_chance, shares_differ, stability_index
-from sqltree.analysis.new_rows import Place, places, routes, weights_like
-from sqltree.analysis.node_counts import rows_by_node
+from sqltree.analysis.validation.chance import index_by_chance, shares_differ, stability_index
+from sqltree.analysis.validation.new_rows import Place, places, routes, weights_like
+from sqltree.analysis.validation.node_counts import rows_by_node
 from sqltree.data.dataset import Source
 from sqltree.data.matching import read_like
 from sqltree.growth.results import as_numpy
@@ -18,7 +18,7 @@ from sqltree.model.errors import DataError
 from sqltree.model.messages import progress
 from sqltree.model.tree import Member, Model
 from sqltree.model.validation_options import USUAL_LIMITS, DriftOptions
-from sqltree.scoring.reading import Reading, reading_of
+from sqltree.scoring.reading import RoutingInputs, reading_of
 from sqltree.sql.expressions import (
     Expr,
     all_of,
@@ -134,7 +134,7 @@ def measure_drift(
     return Drift(source.label, total, model.rows_used, trees, tuple(features), limits, findings)
 
 
-def _rows(model: Model, source: Source, reading: Reading, columns: ColumnOptions, read: ReadOptions) -> exp.Query:
+def _rows(model: Model, source: Source, reading: RoutingInputs, columns: ColumnOptions, read: ReadOptions) -> exp.Query:
     """Rows are compared with rows, so a weight only matters where it is 0."""
     weights = weights_like(source, columns, ColumnOptions(frequency=model.frequency_column), read)
     weights.check(source.engine, source.relation)

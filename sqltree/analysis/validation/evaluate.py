@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from sqltree.analysis.metrics import (
+from sqltree.analysis.validation.metrics import (
     LEAST_PROBABILITY,
     Quality,
     RiskCheck,
@@ -17,8 +17,8 @@ from sqltree.analysis.metrics import (
     risk_check,
     roc_of,
 )
-from sqltree.analysis.new_rows import Place, places, routes, weights_like
-from sqltree.analysis.node_counts import NodeCounts, class_shares, count_cells, rows_by_node
+from sqltree.analysis.validation.new_rows import Place, places, routes, weights_like
+from sqltree.analysis.validation.node_counts import NodeCounts, class_shares, count_cells, rows_by_node
 from sqltree.data.dataset import Source
 from sqltree.data.matching import read_like
 from sqltree.data.names import listed, names_of
@@ -186,9 +186,8 @@ def _leaf_checks(
     model: Model, counts: NodeCounts, scored: Scored, tallies: Sequence[Mapping[int, int]]
 ) -> Iterator[LeafCheck]:
     for index, (member, tally) in enumerate(zip(model.members, tallies, strict=True)):
-        has_outcome = len(member.classes) == 2 or model.options.positive or model.options.cutoff is not None
         for node, place in places(model, member, tally):
-            label = member.positive if has_outcome else node.prediction
+            label = member.positive if model.leads_with_risk(member) else node.prediction
             stored, cells = node.probabilities[member.classes.index(label)], counts.keys[:, index] == node.node_id
             found = risk_check(scored, model.classes.index(label), cells, stored) if cells.any() else None
             yield LeafCheck(**vars(place), label=label, stored=stored, found=found)

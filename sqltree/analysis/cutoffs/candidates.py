@@ -8,7 +8,7 @@ from itertools import chain, combinations, islice
 
 import numpy as np
 
-from sqltree.analysis.profiles import Profile
+from sqltree.analysis.cutoffs.profiles import Profile
 from sqltree.growth.branching import range_branches
 from sqltree.model.branches import Bound, Branch, BranchKind
 from sqltree.splitting.arrays import Ints

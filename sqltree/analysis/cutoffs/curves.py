@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sqltree.analysis.profiles import Profile
+from sqltree.analysis.cutoffs.profiles import Profile
 from sqltree.growth.branching import range_branches
 from sqltree.model.branches import Bound, Branch, BranchKind
 from sqltree.model.intervals import weighted_interval

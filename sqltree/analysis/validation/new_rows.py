@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
-from sqltree.analysis.node_counts import node_columns
+from sqltree.analysis.validation.node_counts import node_columns
 from sqltree.data.dataset import Source
 from sqltree.data.names import names_of
 from sqltree.data.weights import WEIGHT_COLUMN, Weights, read_weights
@@ -11,14 +11,14 @@ from sqltree.model.branches import merged
 from sqltree.model.data_options import ColumnOptions, ReadOptions
 from sqltree.model.messages import note
 from sqltree.model.tree import Member, Model, Node
-from sqltree.scoring.reading import Reading
+from sqltree.scoring.reading import RoutingInputs
 from sqltree.scoring.routing import node_id_by
 from sqltree.sql.expressions import Expr
 
 _MOST_LEVELS_SHOWN = 6
 
 
-def routes(model: Model, reading: Reading) -> dict[str, Expr]:
+def routes(model: Model, reading: RoutingInputs) -> dict[str, Expr]:
     """The node in each member, over a subquery of the reading's columns."""
     return node_columns([node_id_by(member, reading.condition) for member in model.members])
 

@@ -6,9 +6,16 @@ from enum import StrEnum
 
 import numpy as np
 
-from sqltree.analysis.curves import Curve, Segment, curve_of, cut_segments, inner_candidates, missing_segment
-from sqltree.analysis.cut_evidence import Ladder, cut_ranges, held_out_gain, most_specific, search_p_value, settled_cuts
-from sqltree.analysis.profiles import Profile, Profiler, profiling
+from sqltree.analysis.cutoffs.curves import Curve, Segment, curve_of, cut_segments, inner_candidates, missing_segment
+from sqltree.analysis.cutoffs.cut_evidence import (
+    Ladder,
+    cut_ranges,
+    held_out_gain,
+    most_specific,
+    search_p_value,
+    settled_cuts,
+)
+from sqltree.analysis.cutoffs.profiles import Profile, Profiler, profiling
 from sqltree.data.dataset import Dataset
 from sqltree.growth.plan import MOST_ROWS_EXACT
 from sqltree.model.branches import Bound, Branch

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from sqlglot import exp
 
-from sqltree.analysis.metrics import Scored
+from sqltree.analysis.validation.metrics import Scored
 from sqltree.engines.base import Engine
 from sqltree.growth.results import as_numpy
 from sqltree.growth.work_table import CLASS, FREQUENCY, WEIGHT

@@ -5,11 +5,11 @@ import random
 import numpy as np
 from sqlglot import exp
 
-from sqltree.analysis.folds import kept_columns
+from sqltree.analysis.validation.folds import kept_columns
 from sqltree.growth.folds import FOLD
 from sqltree.growth.results import as_numpy
 from sqltree.growth.work_table import CLASS, WorkTable
-from sqltree.model.validation_options import MAX_FOLDS
+from sqltree.model.limits import MAX_FOLDS
 from sqltree.splitting.arrays import Ints
 from sqltree.sql.expressions import Expr, apply, case, column, literal, select
 from sqltree.sql.grouping import ROWS

@@ -7,9 +7,9 @@ from statistics import fmean
 
 import numpy as np
 
-from sqltree.analysis.fold_plan import FoldPlan, folded_table, plan_folds
-from sqltree.analysis.held_out import HeldOut, held_out
-from sqltree.analysis.metrics import (
+from sqltree.analysis.validation.fold_plan import FoldPlan, folded_table, plan_folds
+from sqltree.analysis.validation.held_out import HeldOut, held_out
+from sqltree.analysis.validation.metrics import (
     Measures,
     Quality,
     Scored,
@@ -20,7 +20,7 @@ from sqltree.analysis.metrics import (
     ranked_classes,
     roc_of,
 )
-from sqltree.analysis.node_counts import class_shares
+from sqltree.analysis.validation.node_counts import class_shares
 from sqltree.data.dataset import Dataset
 from sqltree.growth.counting import class_totals
 from sqltree.growth.folds import grow_without_each

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sqltree.analysis.candidates import Cuts, Family, Groupings, families_of
-from sqltree.analysis.curves import Curve, Segment, curve_of, missing_segment, segments_of
-from sqltree.analysis.profiles import Profile, profiling
+from sqltree.analysis.cutoffs.candidates import Cuts, Family, Groupings, families_of
+from sqltree.analysis.cutoffs.curves import Curve, Segment, curve_of, missing_segment, segments_of
+from sqltree.analysis.cutoffs.profiles import Profile, profiling
 from sqltree.data.dataset import Dataset
 from sqltree.model.branches import Bound
 from sqltree.model.calls import positive_class

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from sqltree.analysis.folds import dealt_rows
-from sqltree.analysis.group_folds import GROUP, grouped_rows
+from sqltree.analysis.validation.folds import dealt_rows
+from sqltree.analysis.validation.group_folds import GROUP, grouped_rows
 from sqltree.data.columns import Wishes, read_columns
 from sqltree.data.counting import Rows
 from sqltree.data.dataset import Dataset
@@ -17,9 +17,10 @@ from sqltree.growth.work_table import WorkTable, work_table
 from sqltree.model.data_options import ReadOptions
 from sqltree.model.errors import DataError, LimitError
 from sqltree.model.growth_options import GrowthOptions
+from sqltree.model.limits import MAX_FOLDS
 from sqltree.model.messages import counted, progress
 from sqltree.model.notation import in_order
-from sqltree.model.validation_options import MAX_FOLDS, FoldOptions
+from sqltree.model.validation_options import FoldOptions
 from sqltree.sql.expressions import Expr, Type, case, cast, column, count_rows, literal, select
 
 

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from sqltree.analysis.cohort_columns import CohortColumns
+from sqltree.analysis.cohorts.columns import CohortColumns
 from sqltree.model.branches import bound_text
 from sqltree.model.errors import DataError
 from sqltree.model.messages import counted, note

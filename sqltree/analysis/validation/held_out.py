@@ -6,8 +6,8 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from sqltree.analysis.metrics import Scored
-from sqltree.analysis.node_counts import NodeCounts, count_cells, node_columns
+from sqltree.analysis.validation.metrics import Scored
+from sqltree.analysis.validation.node_counts import NodeCounts, count_cells, node_columns
 from sqltree.growth.counting import source_changed
 from sqltree.growth.folds import FOLD
 from sqltree.growth.work_table import WorkTable

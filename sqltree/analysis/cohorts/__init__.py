@@ -1,0 +1,1 @@
+"""Turning times and events into the outcome "event within the horizon"."""

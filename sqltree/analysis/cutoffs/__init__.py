@@ -1,0 +1,1 @@
+"""Ranking a feature's splits, and advising where to cut it."""

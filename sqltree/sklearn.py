@@ -7,6 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 import sqltree
+from sqltree.model.errors import from_extra
 from sqltree.model.option_spec import as_text
 
 try:
@@ -20,7 +21,7 @@ try:
         validate_data,
     )
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError('sqltree.sklearn needs scikit-learn: install the extra, "sqltree[sklearn]".') from error
+    raise ModuleNotFoundError(f"sqltree.sklearn needs scikit-learn, {from_extra('sklearn')}.") from error
 
 _PREFIX = "sqltree_"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sqltree.engines.base import Engine, Purpose
-from sqltree.model.errors import EngineError, OptionError, StoreError
+from sqltree.model.errors import EngineError, OptionError, StoreError, from_extra
 from sqltree.model.run_options import RunOptions
 
 _URLS = "a DuckDB file, postgresql://USER@HOST/DATABASE, spark://HOST:PORT, spark://local, sc://HOST or sqlite:///PATH"
@@ -108,7 +108,4 @@ def _needs(engine: str, driver: str, extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise EngineError(
-            f"{engine} needs {driver}, which comes with sqltree's `{extra}` extra: "
-            f'run pip install ".[{extra}]" in the sqltree folder. ({error})'
-        ) from None
+        raise EngineError(f"{engine} needs {driver}, {from_extra(extra)}. ({error})") from None

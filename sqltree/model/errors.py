@@ -37,3 +37,8 @@ def suggest(wanted: str, known: Iterable[str]) -> str:
         return f"Did you mean {' or '.join(map(repr, near))}?"
     more = f" and {len(names) - 12:,} more" if len(names) > 12 else ""
     return f"Choose from {', '.join(map(repr, names[:12]))}{more}."
+
+
+def from_extra(extra: str) -> str:
+    """How to get a package that is absent. It names the folder, since `sqltree` on PyPI is another project."""
+    return f"""which comes with sqltree's `{extra}` extra: run pip install ".[{extra}]" in the sqltree folder"""

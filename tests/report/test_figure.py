@@ -156,7 +156,7 @@ def test_the_base_install_writes_svg_and_dot_and_names_the_extra(published, run,
     published.save()
     assert run("show", "--format", "svg").stdout.startswith("<svg")
     assert run("show", "--format", "dot").stdout.startswith("digraph")
-    assert "sqltree[plot]" in run("show", "--out", "tree.png", fails=True).stderr
+    assert 'pip install ".[plot]"' in run("show", "--out", "tree.png", fails=True).stderr
 
 
 @pytest.mark.parametrize(

@@ -117,5 +117,5 @@ def test_a_bad_plot_is_refused_before_the_source_is_read(command, run, monkeypat
         assert f"--plot '{out}'" in message and fault in message
     assert "is an input" in run(*command, "mine.png", "--plot", "mine.png", "--replace", fails=True).stderr
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    assert "sqltree[plot]" in run(*command, "absent.csv", "--plot", "a.png", fails=True).stderr
+    assert 'pip install ".[plot]"' in run(*command, "absent.csv", "--plot", "a.png", fails=True).stderr
     assert Path("mine.png").read_text() == "mine"

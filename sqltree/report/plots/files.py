@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqltree.model.errors import OptionError
+from sqltree.model.errors import OptionError, from_extra
 from sqltree.scoring.output import PathLike, checked_path, write_file
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Plottable(ABC):
 
 def need_matplotlib(what: str, otherwise: str = "") -> None:
     if find_spec("matplotlib") is None:
-        raise OptionError(f"{what} needs matplotlib. Install the plot extra: pip install 'sqltree[plot]'.{otherwise}")
+        raise OptionError(f"{what} needs matplotlib, {from_extra('plot')}.{otherwise}")
 
 
 def check_plot(out: PathLike | None, replace: bool, source: object = None) -> None:

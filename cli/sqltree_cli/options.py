@@ -8,6 +8,8 @@ import click
 import sqltree
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+# Lets the shell complete file names. The library checks them, and some may be URLs.
+PATH = click.Path(readable=False)
 
 
 def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -28,13 +30,15 @@ def options_of(*groups: type[sqltree.OptionGroup], only: tuple[str, ...] = ()) -
                 continue
             flag = "--" + name.replace("_", "-")
             settings: dict[str, Any] = {"help": spec.help, "metavar": spec.metavar, "default": None}
+            if spec.metavar == "FILE":
+                settings["type"] = PATH
             if spec.kind is bool:
                 flag += f"/--no-{flag[2:]}" if group is sqltree.GrowthOptions else ""
                 settings["is_flag"] = True
             elif spec.kind is tuple:
                 settings |= {"multiple": True, "callback": lambda context, parameter, values: values or None}
             else:
-                settings["type"] = click.Choice(spec.choices) if spec.choices else spec.kind
+                settings.setdefault("type", click.Choice(spec.choices) if spec.choices else spec.kind)
             decorators.append(click.option(flag, name, **settings))
     return stacked(*decorators)
 
@@ -45,14 +49,14 @@ def format_option(*formats: str) -> Callable[[Command], Command]:
 
 def plot_options(subject: str) -> Callable[[Command], Command]:
     return stacked(
-        click.option("--plot", metavar="FILE", help=f"Also plot {subject}, as .svg, .png or .pdf."),
+        click.option("--plot", type=PATH, metavar="FILE", help=f"Also plot {subject}, as .svg, .png or .pdf."),
         click.option("--replace", is_flag=True, help="Let --plot replace a file that sqltree did not draw."),
     )
 
 
 def destination_options(out_help: str) -> Callable[[Command], Command]:
     return stacked(
-        click.option("--out", type=click.Path(readable=False), metavar="FILE", help=out_help),
+        click.option("--out", type=PATH, metavar="FILE", help=out_help),
         click.option("--into", metavar="TABLE", help="Write to this new table of the --db database; no row leaves it."),
         click.option(
             "--replace", is_flag=True, help="Replace the --into table, or an --out file that is not an earlier result."
@@ -70,7 +74,7 @@ target_option = click.option(
     "--target", metavar="COL", help="The column to predict. Required, unless --schema names it."
 )
 db_option = click.option(
-    "--db", metavar="URL", help="A DuckDB file or a database URL; SOURCE is then a table or a SELECT."
+    "--db", type=PATH, metavar="URL", help="A DuckDB file or a database URL; SOURCE is then a table or a SELECT."
 )
 scored_column_options = stacked(
     click.option("--explain", is_flag=True, help="Add each row's rule path."),
@@ -78,7 +82,10 @@ scored_column_options = stacked(
 )
 store_options = stacked(
     click.option(
-        "--store", metavar="FILE|URL", help="Where trees are kept. Default: the --db database, or sqltree.duckdb."
+        "--store",
+        type=PATH,
+        metavar="FILE|URL",
+        help="Where trees are kept. Default: the --db database, or sqltree.duckdb.",
     ),
     click.option("--store-schema", metavar="NAME", help="The schema that holds the stored tables."),
 )

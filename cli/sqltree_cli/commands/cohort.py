@@ -22,7 +22,7 @@ from sqltree_cli.terminal import end_progress, print_result
 @options_of(sqltree.ColumnOptions, only=("weight", "frequency"))
 @options_of(sqltree.ReadOptions, sqltree.RunOptions)
 def command(source: str, format: str | None, **options: Any) -> None:
-    """Build the outcome "event within H", and count the rows that each step leaves out.
+    """Build the outcome "event within H", and count the rows left out.
 
     Give --follow-up and --event-time if follow-up goes on after the event (a device fires), or --time and --event if
     the event ends it (death).

@@ -14,6 +14,6 @@ from sqltree_cli.terminal import print_result
 @db_option
 @options_of(sqltree.ColumnOptions, sqltree.ReadOptions, sqltree.RunOptions)
 def command(source: str, format: str | None, **options: Any) -> None:
-    """Show how each column is understood, and whether fit would use it."""
+    """Show how each column is read, and whether fit would use it."""
     description = sqltree.describe(source, **options)
     print_result(description.to_json() if format == "json" else str(description))

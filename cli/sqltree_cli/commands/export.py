@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import sqltree
-from sqltree_cli.options import example, format_option, options_of, scored_column_options, tree_options
+from sqltree_cli.options import PATH, example, format_option, options_of, scored_column_options, tree_options
 from sqltree_cli.terminal import print_result
 
 
@@ -19,10 +19,12 @@ from sqltree_cli.terminal import print_result
 @format_option("select", "view", "dbt")
 @click.option("--view", metavar="NAME", help="Write CREATE VIEW with this name. Default: TABLE_scored.")
 @scored_column_options
-@click.option("--out", type=click.Path(readable=False), metavar="FILE", help="Write the SQL to a file.")
+@click.option("--out", type=PATH, metavar="FILE", help="Write the SQL to a file.")
 @click.option("--replace", is_flag=True, help="Replace an --out file that is not an earlier result.")
 @tree_options
-@click.option("--db", metavar="URL", help="The database that has the table; it sets the dialect and column types.")
+@click.option(
+    "--db", type=PATH, metavar="URL", help="The database that has the table; it sets the dialect and column types."
+)
 @options_of(sqltree.RunOptions, only=("show_sql",))
 def command(table: str, **options: Any) -> None:
     """Print SQL that scores a table as predict does."""

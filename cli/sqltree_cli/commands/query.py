@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import sqltree
-from sqltree_cli.options import example, format_option, options_of, store_options
+from sqltree_cli.options import PATH, example, format_option, options_of, store_options
 from sqltree_cli.terminal import print_result
 
 
@@ -17,7 +17,7 @@ from sqltree_cli.terminal import print_result
 @click.argument("sql")
 @format_option("table", "csv", "json")
 @store_options
-@click.option("--db", metavar="URL", help="The database that holds the trees, if not --store.")
+@click.option("--db", type=PATH, metavar="URL", help="The database that holds the trees, if not --store.")
 @options_of(sqltree.RunOptions, only=("show_sql",))
 def command(sql: str, format: str | None, **options: Any) -> None:
     """Run a SELECT over the stored tables.

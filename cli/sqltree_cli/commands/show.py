@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import sqltree
-from sqltree_cli.options import db_option, example, format_option, options_of, tree_options
+from sqltree_cli.options import PATH, db_option, example, format_option, options_of, tree_options
 from sqltree_cli.terminal import print_result
 
 
@@ -28,6 +28,7 @@ from sqltree_cli.terminal import print_result
 @click.option("--all", is_flag=True, help="Show every node, however many.")
 @click.option(
     "--out",
+    type=PATH,
     metavar="FILE",
     help="Write to a file, in the format that its name implies, such as .svg, .png, .pdf or .html.",
 )

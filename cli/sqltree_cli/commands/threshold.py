@@ -32,7 +32,7 @@ from sqltree_cli.terminal import print_result
 @options_of(sqltree.ColumnOptions, only=("numeric", "fold_case", "weight", "frequency"))
 @options_of(sqltree.ReadOptions, sqltree.RunOptions)
 def command(source: str, feature: tuple[str, ...], format: str | None, **options: Any) -> None:
-    """Advise where to cut a feature, or say that no threshold is reliable."""
+    """Advise where to cut a feature, or say that no cut is reliable."""
     if len(feature) > 1:
         raise sqltree.OptionError("A threshold is of one --feature. Run it for each, or compare them with `splits`.")
     result = sqltree.threshold(source, feature=feature[0], **options)

@@ -42,20 +42,22 @@ def test_console_blocks(page):
     settle(page, CONSOLE.sub(replayed, page.read_text()))
 
 
-def test_the_python_page_runs():
+@pytest.mark.parametrize("page", ["python", "cut-offs", "cohorts", "figures"])
+def test_python_blocks_run(page):
     Path("fixtures").symlink_to(FIXTURES)
     names = {}
-    for block in PYTHON.findall((ROOT / "docs/python.md").read_text()):
+    for block in PYTHON.findall((ROOT / f"docs/{page}.md").read_text()):
         exec(block, names)
-    assert len(names["tree"].nodes) > 1
+    assert names.keys() & {"tree", "advice"}, "the page's examples were not found"
 
 
 def test_the_command_reference_is_the_help():
     page = ROOT / "docs/cli.md"
     sections = [page.read_text().split("\n## sqltree ")[0]]
+    group = click.Context(cli, info_name="sqltree", **cli.context_settings)
     for name in COMMANDS:
-        command = cli.get_command(click.Context(cli), name)
-        text = command.get_help(click.Context(command, info_name=f"sqltree {name}", terminal_width=116))
+        command = cli.get_command(group, name)
+        text = command.get_help(click.Context(command, group, info_name=name, terminal_width=116))
         assert "Example:" in text
         sections.append(f"## sqltree {name}\n\n```text\n{text}\n```\n")
     settle(page, "\n".join(sections))

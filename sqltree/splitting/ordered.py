@@ -63,7 +63,9 @@ def ordered_offers(search: Search, tally: Tally) -> Iterator[Offers]:
         for segments in range(3, search.features.max_segments[entries.feature[0]] + 1):
             parts = best_segments(search, entries, candidates[tally.run(run)], segments)
             if parts:
-                yield offer_of(Shape.CUTS, parts, math.log(math.comb(tried[run], segments - 1)))
+                # Every cut is charged here: two close ones can pick out any few neighbouring rows.
+                choices = math.comb(int(candidates[tally.run(run)].sum()), segments - 1)
+                yield offer_of(Shape.CUTS, parts, math.log(choices))
 
 
 def best_segments(search: Search, entries: Tally, candidates: Flags, segments: int) -> list[Tally] | None:

@@ -74,7 +74,7 @@ def cut_families(name, present, options):
                 [row for row in present if values[start] <= row[name] <= values[stop - 1]] for start, stop in bounds
             ]
             gap = (values[chosen[0]] - values[chosen[0] - 1]) / (values[-1] - values[0]) if segments == 2 else 1.0
-            cost = math.log(math.comb(min(len(places), 63), segments - 1))
+            cost = math.log(min(len(places), 63) if segments == 2 else math.comb(len(places), segments - 1))
             family.append(Candidate(name, parts, cost, gap, tuple(by_place[place] for place in chosen)))
         yield family
 

@@ -217,6 +217,14 @@ def test_segments_are_found_among_thousands_of_cuts():
     assert rules_of(table, max_segments=4) == ["x <= 1234.5", "1234.5 < x <= 3777.5", "x > 3777.5"]
 
 
+@pytest.mark.parametrize("seed", [2, 8, 10])
+def test_extra_segments_pay_for_every_pair_of_cuts(seed):
+    random = np.random.default_rng(seed)
+    x = random.random(1_500)
+    table = pa.table({"x": x, "y": random.random(1_500) < np.where(x > 0.5, 0.3, 0.08)})
+    assert len(member_of(table, max_segments=4, max_depth=3).leaves) == 2
+
+
 def test_per_value_pools_levels_that_are_too_small_for_a_leaf():
     table = pa.table({"x": ["a"] * 20 + ["b"] * 20 + list("ccdd"), "y": [0] * 20 + [1] * 24})
     assert rules_of(table, categories="per-value") == ["x = a", "x = b", "x in {c, d}"]

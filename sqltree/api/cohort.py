@@ -4,7 +4,7 @@ from typing import Any
 
 from sqltree.analysis.cohorts.building import CohortBuilder
 from sqltree.analysis.cohorts.columns import read_cohort
-from sqltree.api.predict import check_destination
+from sqltree.api.predict import check_destination, files_read
 from sqltree.data.names import listed
 from sqltree.data.source import open_source
 from sqltree.data.weights import read_weights
@@ -51,8 +51,7 @@ def cohort(
         if target is not None:
             write_table(engine, query, target, replace, ())
         elif out is not None:
-            inputs: list[PathLike] = [*opened.files, *([read.schema] if read.schema else [])]
-            write_rows(engine, query, out, inputs=inputs, replace=replace)
+            write_rows(engine, query, out, inputs=files_read(opened, read), replace=replace)
         else:
             table = fetch_rows(engine, query)
     if columns.ids and summary.left_out:

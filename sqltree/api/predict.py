@@ -5,6 +5,7 @@ from functools import partial
 import pyarrow as pa
 
 from sqltree.api.stored import HasModel, chosen_tree
+from sqltree.data.dataset import Source
 from sqltree.data.matching import read_like
 from sqltree.data.source import open_source
 from sqltree.model.data_options import ReadOptions
@@ -58,7 +59,7 @@ def predict(
         if target is not None:
             tally = write_table(engine, query, target, replace, keys)
         elif out is not None:
-            inputs: list[PathLike] = [*opened.files, *([read.schema] if read.schema else [])]
+            inputs = files_read(opened, read)
             is_ours = partial(is_scored_header, prefix=prefix or "")
             tally = write_rows(engine, query, out, inputs=inputs, replace=replace, is_our_header=is_ours, tallied=keys)
         else:
@@ -68,6 +69,11 @@ def predict(
     if rows is None and out != STDOUT:
         note(f"Wrote {counted(tally[keys[0]].total(), 'row')} to {out or into}.")
     return rows
+
+
+def files_read(source: Source, read: ReadOptions) -> list[PathLike]:
+    """The files that no output may overwrite."""
+    return [*source.files, *([read.schema] if read.schema else [])]
 
 
 def check_destination(out: PathLike | None, into: str | None, db: object, replace: bool) -> None:

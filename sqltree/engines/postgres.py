@@ -20,7 +20,7 @@ from sqltree.model.errors import EngineError, OptionError
 from sqltree.model.features import Storage
 from sqltree.model.run_options import RunOptions
 from sqltree.sql.dialects.postgres import NAME_BYTES
-from sqltree.sql.expressions import Expr, Relation, all_of, apply, call, column, literal, one_of, select, table
+from sqltree.sql.expressions import Expr, Relation, all_of, apply, call, column, fenced, literal, one_of, select, table
 from sqltree.sql.render import render
 
 _SETTINGS = {
@@ -134,10 +134,7 @@ class PostgresEngine(Engine):
         return (rows.rename_columns(_full_names(query, rows.column_names)) for rows in super().batches(query))
 
     def _unstored(self, query: exp.Query) -> Relation:
-        # OFFSET 0 keeps the planner from pasting the query's expressions into each place that uses them.
-        fenced = select([exp.Star()], query)
-        fenced.set("offset", exp.Offset(expression=literal(0)))
-        return fenced
+        return fenced(select([exp.Star()], query))
 
     def _keep(self, kept: exp.Table, query: exp.Query) -> None:
         super()._keep(kept, query)

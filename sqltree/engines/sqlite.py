@@ -13,7 +13,7 @@ from sqltree.engines.dbapi import DBAPIEngine
 from sqltree.model.errors import EngineError
 from sqltree.model.features import Storage
 from sqltree.model.run_options import RunOptions
-from sqltree.sql.expressions import Expr, Relation, call, case, column, literal, one_of, select, table
+from sqltree.sql.expressions import Expr, Relation, call, case, column, fenced, literal, one_of, select, table
 
 _STEPS_BETWEEN_CHECKS = 200_000
 
@@ -64,10 +64,7 @@ class SQLiteEngine(DBAPIEngine):
         return set(self.fetch(select([column("name")], table("sqlite_master", schema), where=is_table))[0].to_pylist())
 
     def _unstored(self, query: exp.Query) -> Relation:
-        # An OFFSET keeps the planner from pasting the query's expressions into each place that uses them.
-        fenced = select([exp.Star()], query, limit=-1)
-        fenced.set("offset", exp.Offset(expression=literal(0)))
-        return fenced
+        return fenced(select([exp.Star()], query, limit=-1))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -59,6 +59,9 @@ class Axis:
             return np.array([math.floor(top) for top in self.tops], dtype=np.int64)
         return np.arange(len(self.levels))
 
+    def codes_of(self, keys: Ints) -> Ints:
+        return np.searchsorted(self.code_keys, keys)
+
     def top_of(self, key: int) -> Number:
         """The upper edge of the bin with this key."""
         return self.tops[int(np.searchsorted(self.code_keys, key))]

@@ -15,7 +15,7 @@ from sqltree.growth.work_table import CLASS, Lane, WorkTable
 from sqltree.model.errors import DataError
 from sqltree.model.features import Kind
 from sqltree.splitting.arrays import Ints, changes
-from sqltree.splitting.tally import Tally, float_keys
+from sqltree.splitting.tally import ROWS, Tally, float_keys
 from sqltree.sql.expressions import (
     Expr,
     Relation,
@@ -40,6 +40,14 @@ def source_changed() -> DataError:
 def class_totals(work: WorkTable) -> Ints:
     """Counts by measure and class."""
     return counts_at(work, [()]).squeeze(axis=0)
+
+
+def confirmed_totals(work: WorkTable) -> Ints:
+    """The class totals of a whole dataset, which must hold the rows that it held when it was surveyed."""
+    totals = class_totals(work)
+    if tuple(totals[ROWS]) != work.dataset.class_rows:
+        raise source_changed()
+    return totals
 
 
 def counts_at(work: WorkTable, paths: Sequence[Path]) -> Ints:

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Mapping
 
-import numpy as np
-
 from sqltree.growth.counting import count_in_bins
 from sqltree.growth.sprout import Sprout
 from sqltree.growth.work_table import WorkTable
@@ -41,7 +39,4 @@ def values_in(work: WorkTable, chosen: Mapping[Sprout, Tally]) -> dict[Sprout, T
 
 def _codes(work: WorkTable, bins: Tally) -> dict[int, Ints]:
     features = bins.feature[bins.starts].tolist()
-    return {
-        feature: np.searchsorted(work.axes[feature].code_keys, bins.key[bins.run(run)])
-        for run, feature in enumerate(features)
-    }
+    return {feature: work.axes[feature].codes_of(bins.key[bins.run(run)]) for run, feature in enumerate(features)}

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from sqltree.data.dataset import Dataset
-from sqltree.growth.counting import class_totals, source_changed
+from sqltree.growth.counting import confirmed_totals
 from sqltree.growth.finishing import finished
 from sqltree.growth.grower import Grower
 from sqltree.growth.work_table import WorkTable, work_table
@@ -13,16 +13,13 @@ from sqltree.model.calls import class_costs, positive_class
 from sqltree.model.growth_options import GrowthOptions
 from sqltree.model.tree import Member, Model
 from sqltree.splitting.arrays import Ints
-from sqltree.splitting.tally import MASS, ROWS
+from sqltree.splitting.tally import MASS
 
 
 def train(dataset: Dataset, options: GrowthOptions) -> Model:
     check_calls(dataset, options)
     with work_table(dataset, options) as work:
-        totals = class_totals(work)
-        if tuple(totals[ROWS]) != dataset.class_rows:
-            raise source_changed()
-        return grow_model(work, totals)
+        return grow_model(work, confirmed_totals(work))
 
 
 def check_calls(dataset: Dataset, options: GrowthOptions) -> None:

@@ -21,6 +21,8 @@ WITH_OFFSET = "ISO 8601 with offset"
 
 PLAIN_NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?:inity)?)")
 TRUTH_WORDS = (("true", "false"), ("yes", "no"), ("t", "f"), ("y", "n"))
+TRUTH_SPELLINGS = (*TRUTH_WORDS, ("1", "0"), ("1.0", "0.0"))
+"""What a feature that is known to be boolean accepts."""
 
 _SPACES = " \u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 

@@ -46,11 +46,14 @@ def _headline(advice: Advice) -> str:
     outcome = outcome_name(advice.target, advice.positive)
     if not advice.cuts:
         return f"For {outcome}, there is no reliable threshold of {advice.feature}."
-    cuts = [
+    return f"For {outcome}, cut {advice.feature} {where_to_cut(advice)}."
+
+
+def where_to_cut(advice: Advice) -> str:
+    return " and ".join(
         f"at {bound_text(cut.value)} (95% interval {' to '.join(map(bound_text, cut.interval))})"
         for cut in advice.cut_points
-    ]
-    return f"For {outcome}, cut {advice.feature} {' and '.join(cuts)}."
+    )
 
 
 def _reasons(advice: Advice) -> list[str]:

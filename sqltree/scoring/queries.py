@@ -11,6 +11,7 @@ from sqltree.sql.expressions import (
     aliased,
     all_of,
     column,
+    fenced,
     is_null,
     literal,
     name,
@@ -99,9 +100,7 @@ def _cte(title: str, query: exp.Select) -> exp.CTE:
 
 
 def _fenced(query: exp.Select, dialect: str) -> exp.Select:
-    if dialect in _MERGING_DIALECTS:
-        query.set("offset", exp.Offset(expression=literal(0)))
-    return query
+    return fenced(query) if dialect in _MERGING_DIALECTS else query
 
 
 def _star(alias: str) -> Expr:

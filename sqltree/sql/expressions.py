@@ -155,6 +155,12 @@ def select(
     )
 
 
+def fenced(query: exp.Select) -> exp.Select:
+    """OFFSET 0 keeps a planner from pasting the query's expressions into each place that uses them."""
+    query.set("offset", exp.Offset(expression=literal(0)))
+    return query
+
+
 def union_all(queries: Sequence[exp.Query]) -> exp.Query:
     if len(queries) > 64:
         runs = [union_all(queries[start : start + 64]) for start in range(0, len(queries), 64)]

@@ -12,6 +12,7 @@ from sqltree.model.notation import (
     LONG_INTEGER,
     NUMBER_MARKERS,
     PLAIN_NUMBER,
+    TRUTH_SPELLINGS,
     TRUTH_WORDS,
     WITH_OFFSET,
     NumberFormat,
@@ -156,7 +157,7 @@ def _truth(feature: Feature, stored: Expr, storage: Storage | None) -> Expr:
         value = case([(stored, literal("true")), (negated(stored), literal("false"))])
     else:
         word = exp.Lower(this=trimmed_text(stored))
-        yes, no = zip(*TRUTH_WORDS, ("1", "0"), ("1.0", "0.0"), strict=True)
+        yes, no = zip(*TRUTH_SPELLINGS, strict=True)
         value = case([(one_of(word, yes), literal("true")), (one_of(word, no), literal("false"))])
     return _without(value, [marker.lower() for marker in feature.missing_markers if marker.lower() in TRUTH_WORDS[0]])
 

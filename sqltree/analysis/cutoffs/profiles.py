@@ -10,7 +10,7 @@ import numpy as np
 from sqltree.data.counting import Rows
 from sqltree.data.dataset import Dataset
 from sqltree.growth.axes import Axis, Coding, bound_of
-from sqltree.growth.counting import class_totals, count_in_bins, count_nodes, source_changed
+from sqltree.growth.counting import confirmed_totals, count_in_bins, count_nodes, source_changed
 from sqltree.growth.plan import threshold_rule
 from sqltree.growth.work_table import WorkTable, work_table
 from sqltree.model.branches import Bound
@@ -168,7 +168,7 @@ class Profiler:
         progress("counting inside bins")
         positions = {index: self.work.positions[profiles[index].name] for index in bins}
         codes = {
-            positions[index]: np.searchsorted(profiles[index].axis.code_keys, profiles[index].entries.key[chosen])
+            positions[index]: profiles[index].axis.codes_of(profiles[index].entries.key[chosen])
             for index, chosen in bins.items()
         }
         [values] = count_in_bins(self.work, [()], [codes], 0, self.work.dataset.stored_rows)
@@ -195,10 +195,7 @@ def profiling(dataset: Dataset, thresholds: str) -> Iterator[Profiler]:
     # Under these options a large table's exact values always come as bins first, whatever its classes and schema.
     options = GrowthOptions(thresholds=thresholds, max_segments=2, multiclass="one-vs-rest")
     with work_table(dataset, options) as work:
-        totals = class_totals(work)
-        if tuple(totals[ROWS]) != dataset.class_rows:
-            raise source_changed()
-        yield Profiler(work, totals)
+        yield Profiler(work, confirmed_totals(work))
 
 
 def _own(tally: Tally, position: int) -> Tally:

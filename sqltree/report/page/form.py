@@ -2,14 +2,23 @@
 
 import json
 from collections import defaultdict
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time
 from typing import Any
 
 from sqltree.data.formats import NUMBER_PATTERNS
+from sqltree.growth.axes import number_of
 from sqltree.model.branches import Bound, Branch
 from sqltree.model.features import Feature, Kind
 from sqltree.model.messages import printable
-from sqltree.model.notation import LONG_INTEGER, NUMBER_MARKERS, TEXT_MARKER, TRUTH_WORDS, NumberFormat, in_order
+from sqltree.model.notation import (
+    LONG_INTEGER,
+    NUMBER_MARKERS,
+    TEXT_MARKER,
+    TRUTH_SPELLINGS,
+    TRUTH_WORDS,
+    NumberFormat,
+    in_order,
+)
 from sqltree.model.spellings import finest_levels, levels_by_lower_case
 from sqltree.model.tree import Model
 from sqltree.scoring.routing import one_vs_rest_costs, training_shares
@@ -28,7 +37,7 @@ def form(model: Model) -> dict[str, Any]:
         ],
         "usualMarkers": NUMBER_MARKERS,
         "numberPatterns": [[mark, pattern.pattern] for mark, pattern in NUMBER_PATTERNS.items()],
-        "truthWords": [*TRUTH_WORDS, ("1", "0"), ("1.0", "0.0")],
+        "truthWords": TRUTH_SPELLINGS,
         "combining": _combining(model) if model.is_one_vs_rest else None,
     }
 
@@ -44,7 +53,7 @@ def _exact(bound: Bound) -> str:
     """As text, since a number in JSON is a double. A date or time is its microseconds since 1970."""
     if isinstance(bound, date):
         moment = bound if isinstance(bound, datetime) else datetime.combine(bound, time())
-        return str((moment - datetime(1970, 1, 1)) // timedelta(microseconds=1))
+        return str(number_of(moment))
     return repr(bound)
 
 

@@ -18,6 +18,7 @@ from sqltree.model.branches import Bound, bound_text
 from sqltree.model.messages import counted
 from sqltree.report.plots.canvas import BLUE, GREY, ORANGE, Plot, in_percent, label, shared_legend
 from sqltree.report.splits import MOST_PLOTTED, SplitsReport
+from sqltree.report.threshold import where_to_cut
 from sqltree.report.wording import outcome_name
 from sqltree.splitting.criteria import higher_is_better
 
@@ -90,11 +91,7 @@ def _risk_title(result: Advice | Ranking) -> str:
 
 
 def _verdict(advice: Advice) -> str:
-    cuts = (
-        f"at {bound_text(cut.value)} (95% interval {' to '.join(map(bound_text, cut.interval))})"
-        for cut in advice.cut_points
-    )
-    return f"Advice: cut {' and '.join(cuts)}" if advice.cuts else f"No reliable threshold: {advice.verdict}"
+    return f"Advice: cut {where_to_cut(advice)}" if advice.cuts else f"No reliable threshold: {advice.verdict}"
 
 
 def _place(bound: Bound) -> float:

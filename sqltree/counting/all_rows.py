@@ -1,7 +1,7 @@
 """All the training rows with their values unbinned, for a fit that chooses its splits on a sample of them."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 
@@ -29,8 +29,6 @@ from sqltree.sql.values import as_text, on_number_line
 
 STRATUM = "sample_stratum"
 """The column with the number of the row's stratum. Each stratum is sampled at a rate of its own."""
-HASH = "row_hash"
-"""The column with the hash of the row's features, target and weight."""
 
 _MOST_INTEGERS_COMPARED = 16
 
@@ -39,8 +37,10 @@ _MOST_INTEGERS_COMPARED = 16
 class AllRows(EncodedTable):
     """No level of a tree is counted on this table. A sample is drawn from it, and finished trees are routed over it."""
 
-    seldom_nan: Sequence[int] = ()
-    """The positions of the features whose stored column may hold NaN, but had none in the sample."""
+    has_scan_to_spare: bool = False
+    """Whether the source is columnar, and may be read once more than routing needs."""
+    without_nan: Collection[str] = ()
+    """The features that are known to have no NaN, and so need no test for it."""
 
     @property
     def variables(self) -> dict[str, Expr]:
@@ -53,7 +53,9 @@ class AllRows(EncodedTable):
 
     def stored(self, position: int) -> Expr:
         """A feature's typed value, but a 32-bit float is left as it is stored."""
-        return _stored(self.dataset, self.encodings[position].feature, position)
+        feature = self.encodings[position].feature
+        is_plain = feature.name in self.without_nan
+        return self.stored_column(position) if is_plain else _stored(self.dataset, feature, position)
 
     def typed(self, position: int) -> Expr:
         """A feature's value as the dataset has it."""
@@ -68,6 +70,16 @@ class AllRows(EncodedTable):
     def special_code(self, position: int) -> Expr | None:
         """If the feature has special codes, which of them a row holds."""
         return column(_special_column(position)) if self.encodings[position].feature.special_codes else None
+
+    def row_hash(self, positions: Iterable[int]) -> Expr:
+        """Of the row's target and weight, and of these features."""
+        parts = [code_part(column(STRATUM)), *map(double_part, self.variables.values())]
+        for position in positions:
+            kind, value = self.encodings[position].kind, self.stored_column(position)
+            parts += map(code_part, filter(None, (self.special_code(position), self.level_code(position))))
+            if kind.is_ordered:
+                parts.append(double_part(value) if kind is Kind.NUMBER else whole_part(on_number_line(kind, value)))
+        return content_hash(parts)
 
     def condition(self, branch: Branch) -> Expr:
         position = self.positions[branch.feature]
@@ -105,27 +117,20 @@ def all_rows(dataset: Dataset, objective: Objective, extra: Mapping[str, Expr], 
     if variables.label is not None:
         label = engine.shapes.code(columns[STRATUM], len(variables.classes) + 1)
         aggregation = replace(aggregation, columns={**aggregation.columns, CLASS: label})
-    parts = [code_part(columns[STRATUM]), *(double_part(own, engine.shapes) for own in variables.numbers.values())]
     for position, encoding in enumerate(encodings):
         feature = encoding.feature
         value = _as_single(dataset, feature) or dataset.values[feature.name]
         columns[_value_column(position)] = engine.shapes.binnable(value)
         if feature.special_codes:
             columns[_special_column(position)] = cast(dataset.code_positions[feature.name], Type.INT)
-            parts.append(code_part(columns[_special_column(position)]))
-        if feature.kind is Kind.NUMBER:
-            parts.append(double_part(value, engine.shapes))
-        elif feature.kind.is_ordered:
-            parts.append(whole_part(on_number_line(feature.kind, value)))
-        elif _has_level_code(encoding):
+        if _has_level_code(encoding):
             columns[_level_column(position)] = _level_code(engine.shapes, feature, value, encoding.levels)
-            parts.append(code_part(columns[_level_column(position)]))
-    columns[HASH] = content_hash(parts)
     values = [on_number_line(own.kind, _stored(dataset, own.feature, at)) for at, own in enumerate(encodings)]
     group = ColumnGroup(range(len(encodings)), values, list(columns))
     query = select({**columns, **aggregation.columns, **extra}, dataset.relation)
     with engine.scratch(query) if is_kept else nullcontext(query) as relation:
-        yield AllRows(dataset, relation, aggregation.of_stored_columns(), encodings, [group], [], has_node_column=False)
+        table = AllRows(dataset, relation, aggregation.of_stored_columns(), encodings, [group], [], False)
+        yield replace(table, has_scan_to_spare=dataset.source.is_columnar and not is_kept)
 
 
 def stratum_of(dataset: Dataset) -> Expr:

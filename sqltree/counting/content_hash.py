@@ -9,12 +9,11 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from sqltree.engines.shapes import Shapes
-from sqltree.sql.expressions import Expr, Type, apply, cast, literal
+from sqltree.sql.expressions import Expr, Type, apply, case, cast, literal
 
 _SEED = 20_240_229
 _LARGEST_PART = 2.0**26
-"""A larger number counts as this one, so that it cannot drown the other columns."""
+"""A number further from 0 counts as this one, so that it cannot drown the other columns."""
 _PARTS_IN_A_SUM = 64
 """With factors below 2^30, the sum of this many parts fits a BIGINT."""
 _WHOLE_MODULUS = 16_777_213
@@ -26,8 +25,9 @@ HASH_RANGE = _ROUNDS[-1][1]
 
 
 def whole_part(value: Expr) -> Expr:
-    """What a BIGINT adds to the hash."""
-    return code_part(apply(exp.Mod, value, _WHOLE_MODULUS))
+    """What a BIGINT adds to the hash. Most are small, and are spared the division."""
+    is_small = exp.Between(this=value, low=literal(0), high=literal(_WHOLE_MODULUS - 1))
+    return case([(is_small, cast(value, Type.DOUBLE))], code_part(apply(exp.Mod, value, _WHOLE_MODULUS)))
 
 
 def code_part(code: Expr) -> Expr:
@@ -35,9 +35,10 @@ def code_part(code: Expr) -> Expr:
     return exp.Coalesce(this=cast(code, Type.DOUBLE), expressions=[literal(_LARGEST_PART)])
 
 
-def double_part(value: Expr, shapes: Shapes) -> Expr:
-    """What a DOUBLE adds to the hash."""
-    return shapes.clamped(value, _LARGEST_PART)
+def double_part(value: Expr) -> Expr:
+    """What a DOUBLE adds to the hash. NULL and NaN add the same."""
+    is_small = exp.Between(this=value, low=literal(-_LARGEST_PART), high=literal(_LARGEST_PART))
+    return case([(is_small, value)], literal(_LARGEST_PART))
 
 
 def content_hash(parts: Sequence[Expr]) -> Expr:

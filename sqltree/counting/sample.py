@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from sqltree.counting.aggregation import CLASS, FREQUENCY
-from sqltree.counting.all_rows import HASH, STRATUM, AllRows, stratum_of
+from sqltree.counting.all_rows import STRATUM, AllRows, stratum_of
 from sqltree.counting.by_time import follow_up_columns
 from sqltree.counting.content_hash import HASH_RANGE
 from sqltree.counting.encoded_table import EncodedTable
@@ -16,19 +16,21 @@ from sqltree.data.dataset import Dataset
 from sqltree.data.follow_up import FollowUp
 from sqltree.data.targets.base import CountedRows, RowVariables, Target
 from sqltree.data.targets.survival import SurvivalTarget
+from sqltree.features.feature import Kind
 from sqltree.objectives.base import Objective
 from sqltree.objectives.sums import ROWS, WEIGHT
 from sqltree.options.growth_options import GrowthOptions
 from sqltree.sql.expressions import Expr, Relation, Type, apply, cast, column, count_rows, literal, select, whole_sum
-from sqltree.sql.intents import NanToNull
 from sqltree.sql.windows import in_byte_order, sum_before
 
-_RATE, _COPIES, _EARLIER = "sampling_rate", "drawn_copies", "earlier_copies"
+_HASH, _RATE, _COPIES, _EARLIER = "row_hash", "sampling_rate", "drawn_copies", "earlier_copies"
 _RATE_STEPS = 2**40
 """A rate is written as a whole number over this, which every engine reads to the same double."""
 _MOST_DESIGN_EFFECT = 2
 """Equal rows are drawn all or none. That may multiply the variance of an estimate by this much."""
 _MOST_DEVIATIONS = 5
+_NUMBERS_HASHED_FIRST = 4
+"""Fractional numbers cost the most to hash, and with the other features a few of them tell most tables' rows apart."""
 _POISSON_VARIANCE = "exposure_by_squared_weight"
 """The term from which rates and survival take the variance of their events."""
 
@@ -64,7 +66,7 @@ class Sample:
     def columns(self) -> dict[str, Expr]:
         """What its encoded table must keep for `standing_for_all`."""
         # Rounding up or down by chance keeps the estimate unbiased.
-        chance = _quotient(apply(exp.Mod, column(HASH), 1024), literal(1024.0))
+        chance = _quotient(apply(exp.Mod, column(_HASH), 1024), literal(1024.0))
         rows = _floor(apply(exp.Add, _quotient(column(_COPIES), column(_RATE)), chance))
         return {ROWS: rows, _RATE: column(_RATE)}
 
@@ -94,20 +96,34 @@ class Sample:
 def drawn_sample(table: AllRows, size: int) -> Iterator[Sample]:
     """About `size` of the table's rows, in one scan.
 
-    If equal rows spoil that draw, a second scan merges them, and each set of equal rows gives its share of copies.
+    If rows that share a hash spoil that draw, the next one hashes all the features. If equal rows spoil that too, they
+    are merged, and each set of them gives its share of copies.
     """
-    engine, strata = table.engine, _stratum_rows(table)
+    strata = _stratum_rows(table)
     rates = dict(zip(strata, sampling_rates(list(strata.values()), size), strict=True))
-    with ExitStack() as scratch:
-        drawn = scratch.enter_context(engine.scratch(_draw(table, rates, is_merged=False)))
-        found = _tallies(table, drawn)
-        if not all(_is_fair(found.get(own), strata[own], rates[own]) for own in strata):
-            scratch.close()
-            table = scratch.enter_context(_with_equal_rows_merged(table))
-            drawn = scratch.enter_context(engine.scratch(_draw(table, rates, is_merged=True)))
-            found = _tallies(table, drawn)
-        table = replace(table, seldom_nan=_without_nan(table, drawn))
-        yield Sample(_dataset(table, drawn, list(found.values())), table, list(rates.values()), sum(strata.values()))
+    with table.engine.in_any_order(), ExitStack() as copies:
+        for whole, hashed, is_merged in _attempts(table, copies):
+            with table.engine.scratch(_draw(whole, rates, hashed, is_merged)) as drawn:
+                found = _tallies(whole, drawn)
+                if is_merged or all(_is_fair(found.get(own), strata[own], rates[own]) for own in strata):
+                    dataset = _dataset(whole, drawn, list(found.values()))
+                    yield Sample(dataset, whole, list(rates.values()), sum(strata.values()))
+                    return
+
+
+def _attempts(table: AllRows, copies: ExitStack) -> Iterator[tuple[AllRows, Sequence[int], bool]]:
+    """From the cheapest draw to the surest: its rows, the features to hash, and whether equal rows are merged."""
+    features = range(len(table.encodings))
+    numbers = [at for at in features if table.encodings[at].kind is Kind.NUMBER]
+    if len(numbers) > 2 * _NUMBERS_HASHED_FIRST:
+        spread = {numbers[place * len(numbers) // _NUMBERS_HASHED_FIRST] for place in range(_NUMBERS_HASHED_FIRST)}
+        yield table, [at for at in features if at in spread or at not in numbers], False
+        table = replace(table, has_scan_to_spare=False)
+        if isinstance(table.relation, exp.Query) and not table.dataset.source.is_columnar:
+            # Whatever is still to come, the source is scanned only once more.
+            table = replace(table, relation=copies.enter_context(table.engine.scratch(table.relation)))
+    yield table, features, False
+    yield copies.enter_context(_with_equal_rows_merged(table)), features, True
 
 
 def sampling_rates(rows: Sequence[int], size: int) -> list[float]:
@@ -142,7 +158,7 @@ def _frequency(table: AllRows) -> Expr:
     return column(FREQUENCY) if FREQUENCY in table.aggregation.columns else literal(1)
 
 
-def _draw(table: AllRows, rates: Mapping[int, float], is_merged: bool) -> exp.Query:
+def _draw(table: AllRows, rates: Mapping[int, float], hashed: Sequence[int], is_merged: bool) -> exp.Query:
     """Systematic sampling: the copies that share a hash stand in a line, and the hash says where the steps start."""
     shapes, positions = table.engine.shapes, range(len(table.encodings))
     special = filter(None, map(table.special_code, positions))
@@ -150,19 +166,20 @@ def _draw(table: AllRows, rates: Mapping[int, float], is_merged: bool) -> exp.Qu
     values += [column(name) for name in follow_up_columns(table.dataset) if name != FREQUENCY]
     kept = {value.name: value for value in values}
     steps = shapes.pick(column(STRATUM), {own: round(rate * _RATE_STEPS) for own, rate in rates.items()})
-    own = {HASH: column(HASH), _RATE: _quotient(steps, literal(float(_RATE_STEPS))), FREQUENCY: _frequency(table)}
+    rate = _quotient(steps, literal(float(_RATE_STEPS)))
+    own = {_HASH: table.row_hash(hashed), _RATE: rate, FREQUENCY: _frequency(table)}
     rows = select(kept | own, table.relation, where=table.where)
-    kept |= {name: column(name) for name in (HASH, _RATE)}
+    kept |= {name: column(name) for name in (_HASH, _RATE)}
 
     def steps_within(copies: Expr) -> Expr:
-        start = _quotient(column(HASH), literal(float(HASH_RANGE)))
+        start = _quotient(column(_HASH), literal(float(HASH_RANGE)))
         return _floor(apply(exp.Add, apply(exp.Mul, cast(copies, Type.DOUBLE), column(_RATE)), start))
 
     copies = steps_within(column(FREQUENCY))
     if is_merged:
         texts = {table.stored_column(at).name for at in positions if not table.encodings[at].kind.is_ordered}
         order = [in_byte_order(value) if value.name in texts else value for value in values]
-        earlier = sum_before(column(FREQUENCY), [*order, column(FREQUENCY)], within=[column(HASH)])
+        earlier = sum_before(column(FREQUENCY), [*order, column(FREQUENCY)], within=[column(_HASH)])
         rows = select(kept | {FREQUENCY: column(FREQUENCY), _EARLIER: earlier}, rows)
         through = apply(exp.Add, column(_EARLIER), column(FREQUENCY))
         copies = apply(exp.Sub, steps_within(through), steps_within(column(_EARLIER)))
@@ -171,25 +188,13 @@ def _draw(table: AllRows, rates: Mapping[int, float], is_merged: bool) -> exp.Qu
 
 def _tallies(table: AllRows, drawn: Relation) -> dict[int, dict[str, int]]:
     """For each stratum of the draw: its `copies`, its `stored` rows, and the ordered `pairs` that share a hash."""
-    keys: dict[str, Expr] = {STRATUM: column(STRATUM), HASH: column(HASH)}
+    keys: dict[str, Expr] = {STRATUM: column(STRATUM), _HASH: column(_HASH)}
     sums = {_COPIES: whole_sum(column(_COPIES)), "alike": count_rows()}
     by_hash, alike = select(keys | sums, drawn, group_by=list(keys.values())), column("alike")
     totals = {"copies": column(_COPIES), "stored": alike, "pairs": apply(exp.Mul, alike, alike)}
     measures = {STRATUM: column(STRATUM)} | {name: whole_sum(value) for name, value in totals.items()}
     found = table.engine.fetch(select(measures, by_hash, group_by=[column(STRATUM)])).to_pylist()
     return {own[STRATUM]: own for own in found}
-
-
-def _without_nan(table: AllRows, drawn: Relation) -> list[int]:
-    """Of the features whose stored column may hold NaN, those that have none in the draw."""
-    positions = [at for at in table.positions.values() if isinstance(table.stored(at), NanToNull)]
-    if not positions:
-        return []
-    # Where NaN is left in, it is the greatest number.
-    found = table.engine.fetch(
-        select([exp.IsNan(this=exp.Max(this=table.stored_column(at))) for at in positions], drawn)
-    )
-    return [at for at, has_nan in zip(positions, found.columns, strict=True) if not has_nan[0].as_py()]
 
 
 def _is_fair(found: Mapping[str, int] | None, rows: int, rate: float) -> bool:
@@ -211,7 +216,7 @@ def _with_equal_rows_merged(table: AllRows) -> Iterator[AllRows]:
     query = select(keys | {FREQUENCY: whole_sum(column("copies"))}, rows, group_by=list(keys.values()))
     aggregation = replace(table.aggregation, columns=terms | {FREQUENCY: column(FREQUENCY)}).of_stored_columns()
     with table.engine.scratch(query) as relation:
-        yield replace(table, relation=relation, aggregation=aggregation, where=None)
+        yield replace(table, relation=relation, aggregation=aggregation, where=None, has_scan_to_spare=False)
 
 
 def _dataset(table: AllRows, drawn: Relation, tallies: Sequence[Mapping[str, int]]) -> Dataset:

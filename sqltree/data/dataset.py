@@ -57,6 +57,11 @@ class Source:
     prefetch: Callable[[Iterable[str]], None] = lambda names: None
     """Says which columns will be read, so that a source that fetches columns on demand gets them in one pass."""
 
+    @property
+    def is_columnar(self) -> bool:
+        """Whether one column can be read at the cost of that column: from Parquet, or a file's scratch table."""
+        return self.engine.can_create and bool(self.from_text or self.files)
+
 
 @dataclass(frozen=True)
 class Dataset:

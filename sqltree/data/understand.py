@@ -66,8 +66,8 @@ def understand(
     source.prefetch([*roles.candidates, *roles.target_columns.values(), *weighted_by.values(), *set_aside])
     source, conventions = with_codes_as_written(source, roles.hints.categorical), Conventions.of(source, read)
     surveyed = source
-    # A text file is in a scratch table already, and a few columns of a Parquet file are quicker to read than to copy.
-    if scratch is not None and source.engine.can_create and not (source.from_text or source.files):
+    # A few columns of a columnar source are quicker to read than to copy.
+    if scratch is not None and source.engine.can_create and not source.is_columnar:
         surveyed = scratch.enter_context(narrow_copy(source, roles, weighted_by.values(), conventions))
     weights = read_weights(surveyed, columns, read)
     outcome = read_target(surveyed, roles.target_columns, weights, conventions, roles.hints, columns)

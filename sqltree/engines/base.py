@@ -143,6 +143,10 @@ class Engine(ABC):
             with suppress(EngineError):
                 self._discard(kept)
 
+    def in_any_order(self) -> AbstractContextManager[object]:
+        """Inside the block, rows need not keep the order that their source has."""
+        return nullcontext()
+
     def unmerged(self, query: exp.Query) -> Relation:
         """The query as a source whose columns are worked out once, however often the outer query reads them."""
         return query

@@ -43,6 +43,7 @@ _SETTINGS: dict[str, str | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     # Otherwise a mistyped table name can find one of our own Python variables.
     "python_enable_replacements": False,
+    "parquet_metadata_cache": True,
     "perfect_ht_threshold": 20,
     # This optimizer takes quadratic time over thousands of CASE expressions.
     "disabled_optimizers": "common_subexpressions",
@@ -94,8 +95,23 @@ class DuckDBEngine(Engine):
         if is_small_job:  # optimizing takes longer than it saves
             self.run(exp.Pragma(this=exp.var("disable_optimizer")))
         elif self._is_ours:  # in a notebook or REPL, DuckDB would draw it on stdout
-            no_bar = apply(exp.EQ, exp.var("enable_progress_bar"), False)
-            self.run(exp.Set(expressions=[exp.SetItem(this=no_bar)]))
+            self._set("enable_progress_bar", False)
+
+    def _set(self, setting: str, is_on: bool) -> None:
+        self.run(exp.Set(expressions=[exp.SetItem(this=apply(exp.EQ, exp.var(setting), is_on), kind="SESSION")]))
+
+    @contextmanager
+    def in_any_order(self) -> Iterator[None]:
+        if not self._is_ours:
+            yield
+            return
+        # Keeping the order costs a second copy of the rows that a filter leaves.
+        self._set("preserve_insertion_order", False)
+        try:
+            yield
+        finally:
+            with suppress(EngineError):
+                self._set("preserve_insertion_order", True)
 
     @property
     def folder(self) -> Path:

@@ -60,10 +60,6 @@ class DuckDBShapes(Shapes):
         # Testing every row costs a tenth of a fit. NaN sorts last here, so only the rows past the last edge need it.
         return with_nan_left_in(value)
 
-    def clamped(self, value: Expr, limit: float) -> Expr:
-        # Here LEAST skips NULL, and NaN is the greatest number.
-        return call("greatest", call("least", with_nan_left_in(value), literal(limit)), literal(-limit))
-
     def bin_code(self, value: Expr, edges: Sequence[float]) -> Expr:
         count = len(edges) + 1
         whens = [(apply(exp.LTE, value, edge), self.code(literal(0), count)) for edge in edges[:1]]

@@ -38,11 +38,6 @@ class Shapes:
         """A feature's value for `bin_code` and histograms. An engine whose NaN does no harm there may keep it."""
         return value
 
-    def clamped(self, value: Expr, limit: float) -> Expr:
-        """A DOUBLE moved to within `limit` of 0. A missing one gives `limit`."""
-        whens = [(apply(exp.LT, value, -limit), literal(-limit)), (apply(exp.LT, value, limit), value)]
-        return case(whens, literal(limit))
-
     def bin_code(self, value: Expr, edges: Sequence[float]) -> Expr:
         """How many of the rising edges lie below the value; NULL where it is NULL."""
         count = len(edges) + 1

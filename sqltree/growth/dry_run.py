@@ -26,18 +26,22 @@ _PASSES_FOR_A_SAMPLE = 8
 
 @dataclass(frozen=True)
 class ScanBound:
-    """A scan is one statement that reads the source; under --sample, one pass over any column of a file."""
+    """A scan is one statement that reads the source; under --sample, one pass over all the columns of a file."""
 
     source: str
     most: int
     reads_each_level: bool
     is_sampled: bool = False
     is_scorecard: bool = False
+    is_columnar: bool = False
 
     def __str__(self) -> str:
         remark = "Typed columns usually need five or six. Every level is then counted on a temporary table."
         if self.is_sampled:
             remark = "They read the target and the categories, draw the sample, and count all rows in the tree's nodes."
+            if self.is_columnar:
+                remark = "They draw the sample, count the missing values, and count all rows in the tree's nodes."
+                remark += "\nThe target and the categories are also read on their own."
             remark += "\nA source with no more rows than the sample is fitted whole, which usually takes five or six."
         if self.reads_each_level and self.is_scorecard:
             remark = (
@@ -56,7 +60,7 @@ def scan_bound(source: Source, options: GrowthOptions) -> ScanBound:
     """For one tree, or a scorecard."""
     reads_each_level = not source.engine.can_create
     if options.sample is not None and not reads_each_level:
-        return ScanBound(source.label, _SCANS_WITH_A_SAMPLE, reads_each_level, is_sampled=True)
+        return ScanBound(source.label, _SCANS_WITH_A_SAMPLE, False, is_sampled=True, is_columnar=source.is_columnar)
     if options.is_scorecard and reads_each_level:
         return ScanBound(source.label, _scorecard_scans(len(source.columns)), reads_each_level, is_scorecard=True)
     levels = options.max_depth + 1 if reads_each_level else 0

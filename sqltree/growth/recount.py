@@ -31,7 +31,7 @@ def on_all_rows(
     """The routed tree at this position, judged and pruned by all the rows. `table` has their sums for its objective."""
     objective, node_id = table.aggregation.objective, routed.node_id(position)
     grown = recounted(replace(tree, objective=objective), table, node_id)
-    grown = without_idle_missing(grown, routed.missing_rows(position))
+    grown = without_idle_missing(grown, routed.missing_by_node(position))
     tree = rescored(grown, options, feature_charge)
     if options.prune:
         tree = pruned(tree, keep_root=options.first_split is not None)

@@ -74,7 +74,7 @@ class _Grown(NamedTuple):
     objective: Objective
     trees: Sequence[Member]
     survey: RootSurvey
-    missing_rows: dict[str, int]
+    missing_rows: Mapping[str, int]
 
 
 def train(dataset: Dataset, options: GrowthOptions) -> Model:
@@ -174,17 +174,17 @@ def _grown_on_sample(table: AllRows, options: GrowthOptions, stage: str) -> _Gro
                 on_all_rows(tree, routed, position, task.table, options, grown.survey.feature_charge)
                 for position, (tree, task) in enumerate(zip(trees, tasks, strict=True))
             ]
-            return _Grown(objective, trees, grown.survey, _missing_rows(routed))
+            return _Grown(objective, trees, grown.survey, routed.missing_rows)
 
 
-def _scorecard(table: EncodedTable, options: GrowthOptions, stage: str) -> tuple[Scorecard, dict[str, int]]:
+def _scorecard(table: EncodedTable, options: GrowthOptions, stage: str) -> tuple[Scorecard, Mapping[str, int]]:
     """With each feature's missing rows."""
     _, [task] = _tasks(table, options)
     card = chosen_card(task.table, task.totals, options, stage)
     return finished(card, task.table, task.totals, options), card.survey.missing_rows
 
 
-def _scorecard_on_sample(table: AllRows, options: GrowthOptions, stage: str) -> tuple[Scorecard, dict[str, int]]:
+def _scorecard_on_sample(table: AllRows, options: GrowthOptions, stage: str) -> tuple[Scorecard, Mapping[str, int]]:
     assert options.sample is not None
     progress(f"{stage}drawing the sample")
     with drawn_sample(table, options.sample) as sample:
@@ -195,7 +195,7 @@ def _scorecard_on_sample(table: AllRows, options: GrowthOptions, stage: str) -> 
         progress(f"{stage}counting all rows")
         with routed_rows(sample.whole, card.trees) as routed:
             _, [task] = _routed_tasks(table, routed, options)
-            return sampled.on_all_rows(card, routed, task.table, task.totals, options), _missing_rows(routed)
+            return sampled.on_all_rows(card, routed, task.table, task.totals, options), routed.missing_rows
 
 
 def _routed_tasks(table: AllRows, routed: RoutedRows, options: GrowthOptions) -> tuple[Objective, list[_Task]]:
@@ -203,11 +203,6 @@ def _routed_tasks(table: AllRows, routed: RoutedRows, options: GrowthOptions) ->
     if table.where is None and tasks[0].table.aggregation.objective.rows(tasks[0].totals) != table.dataset.rows:
         raise source_changed()
     return objective, tasks
-
-
-def _missing_rows(routed: RoutedRows) -> dict[str, int]:
-    by_node = routed.missing_rows(0).values()
-    return {own.name: sum(counts[own.name] for counts in by_node) for own in routed.table.dataset.features}
 
 
 def _tasks(table: EncodedTable, options: GrowthOptions) -> tuple[Objective, list[_Task]]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from sqltree.model.branches import Branch, BranchKind, merged
-from sqltree.model.tree import Member
+from sqltree.model.tree import Member, Node
 
 _LISTING = (BranchKind.EQUAL, BranchKind.IN)
 
@@ -27,6 +27,11 @@ def completed(member: Member, levels: Mapping[str, Sequence[str]]) -> Member:
             nodes[child.node_id] = replace(child, branch=branch)
             tests[child.node_id] = merged([*tests[node.node_id], branch])
     return replace(member, nodes=tuple(nodes.values()))
+
+
+def is_left_incomplete(member: Member, node: Node) -> bool:
+    """Whether a training row can stop at this inner node of a completed tree, as it has no branch to widen."""
+    return not any(branch.kind.takes_values for branch in member.branches_below(node))
 
 
 def without_idle_missing(member: Member, missing: Mapping[int, Mapping[str, int]]) -> Member:

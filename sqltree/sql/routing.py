@@ -29,11 +29,18 @@ def _own_id(node: Node) -> Expr:
     return literal(node.node_id)
 
 
-def node_id_by(member: Member, condition: Condition, label: Callable[[Node], Expr] = _own_id) -> Expr:
+def node_id_by(
+    member: Member,
+    condition: Condition,
+    label: Callable[[Node], Expr] = _own_id,
+    can_stop: Callable[[Member, Node], bool] | None = None,
+) -> Expr:
     """The id, or another `label`, of the node at which a row stops. Each row is tested only along its own path.
 
     Engines limit how deep CASE may nest. So the most deeply nested child of each node goes on in its parent's CASE,
     after the WHENs of its siblings, and a tree needs 2^n leaves to nest n deep, however long its paths are.
+
+    `can_stop` replaces `can_stop_at`, for a caller that knows more about the rows.
     """
     # Per node: its WHENs from last to first, its ELSE, and how deep they nest.
     built: dict[int, tuple[Whens, Expr, int]] = {}
@@ -44,7 +51,7 @@ def node_id_by(member: Member, condition: Condition, label: Callable[[Node], Exp
             continue
         *siblings, last = sorted(children, key=lambda child: (built[child.node_id][2], child.row_count))
         whens, otherwise, nesting = built.pop(last.node_id)
-        if can_stop_at(member, node):
+        if (can_stop or can_stop_at)(member, node):
             whens.append((_takes_no_branch(member, node, last, condition), label(node)))
         choices = []
         for sibling in siblings:

@@ -60,3 +60,13 @@ def outline_of(tree):
         for member in tree.model.members
         for node in member.nodes
     ]
+
+
+def readings_table(varying, rows):
+    """Ten fractional features from twelve stations. "all", "one" or "none" of them vary within a station."""
+    random = np.random.default_rng(0)
+    values = random.normal(size=(12, 10))[random.integers(0, 12, rows)]
+    moving = {"all": slice(None), "one": slice(1, 2), "none": slice(0)}[varying]
+    values[:, moving] += random.normal(size=values.shape)[:, moving]
+    columns = {f"m{at:02}": own.round(3) for at, own in enumerate(values.T)}
+    return pa.table(columns | {"y": values[:, 0] + values[:, 1] + random.normal(size=rows) > 0})

@@ -15,7 +15,7 @@ from sqltree.data.source import open_source
 from sqltree.data.understand import understand
 from sqltree.growth.training import training_table
 from sqltree.sql.expressions import column, select
-from tests.growth.tables import amounts_table, outline_of, random_table
+from tests.growth.tables import amounts_table, outline_of, random_table, readings_table
 
 ROWS = 6_000
 
@@ -83,23 +83,49 @@ def test_creating_nothing_gives_the_same_tree(features):
 
 
 @pytest.mark.parametrize("frequency", [None, "f"])
-def test_a_nan_that_the_sample_lacks_is_counted_as_missing(frequency):
+@pytest.mark.parametrize("is_file", [False, True])
+def test_a_nan_that_the_sample_lacks_is_counted_as_missing(frequency, is_file):
     random = np.random.default_rng(0)
     a, b = random.normal(size=(2, ROWS))
     y = a + b + random.normal(size=ROWS) > 0
     a[[5, 6]], b[[6, 7, 8]] = np.nan, np.nan
     table = pa.table({"a": a, "b": b, "y": y, "f": np.full(ROWS, 2)})
-    tree = sqltree.fit(table, "y", features="a,b", frequency=frequency, sample=200, max_depth=2)
+    pq.write_table(table, "rows.parquet")
+    source = "rows.parquet" if is_file else table
+    tree = sqltree.fit(source, "y", features="a,b", frequency=frequency, sample=200, max_depth=2)
     copies = 2 if frequency else 1
     assert tree.model.missing_rows == {"a": 2 * copies, "b": 3 * copies}
     assert any(node.branch and node.branch.or_missing for node in tree.model.members[0].nodes)
 
 
-def test_a_parquet_file_gives_the_tree_of_its_rows():
+@pytest.mark.parametrize("options", [{}, {"frequency": "f", "special": ["k=3", "b=0"]}, {"where": "w > 1"}])
+def test_a_parquet_file_gives_the_tree_and_the_gaps_of_its_rows(options):
     table, target = table_for("survival")
+    table = table.append_column("endless", [np.resize([np.inf, -np.inf, 0.5], ROWS)])
+    table = table.append_column("ratio", [np.resize(np.float32([np.nan, 0.25, 1.5, 2.5]), ROWS)])
     pq.write_table(table, "rows.parquet")
-    trees = [sqltree.fit(source, sample=1_000, max_depth=3, **target) for source in (table, "rows.parquet")]
-    assert trees[0].model.members == trees[1].model.members
+    options = {"sample": 1_000, "max_depth": 3, **target, **options}
+    models = [sqltree.fit(source, **options).model for source in (table, "rows.parquet")]
+    assert models[0].members == models[1].members
+    assert models[1].missing_rows == sqltree.fit(table, **options | {"sample": None}).model.missing_rows
+
+
+@pytest.mark.parametrize(("varying", "draws"), [("all", 1), ("one", 2), ("none", 3)])
+def test_many_numbers_are_drawn_evenly_in_three_scans_whichever_of_them_repeat(varying, draws, capsys):
+    table, connection = readings_table(varying, ROWS), duckdb.connect()
+    connection.from_arrow(table).create("readings")
+    pq.write_table(table, "rows.parquet")
+    tree = sqltree.fit("readings", "y", db=connection, sample=1_000, max_depth=3, show_sql=True)
+    statements = capsys.readouterr().err.splitlines()
+    assert sum("readings" in text and "LIMIT" not in text for text in statements) == 3
+    assert sum(text.startswith("CREATE") and 'AS "drawn_copies"' in text for text in statements) == draws
+    assert_counts_are_of_all_rows(tree, table)
+    assert sqltree.fit("rows.parquet", "y", sample=1_000, max_depth=3).model.members == tree.model.members
+    values, _, weights, copies = drawn(table, 1_000, "m01")
+    for cut in np.quantile(table["m01"], [0.25, 0.5, 0.75]):
+        assert (weights * copies)[values <= cut].sum() == pytest.approx(
+            np.sum(table["m01"].to_numpy() <= cut), rel=0.15
+        )
 
 
 def test_nan_is_missing():
@@ -159,14 +185,14 @@ def test_row_order_column_order_and_threads_play_no_part(features):
     assert_counts_are_of_all_rows(trees[0], table)
 
 
-def drawn(table, size):
-    """The sample's values of x, its classes, and the rows that each stands for."""
+def drawn(table, size, feature="x"):
+    """The sample's values of the feature, its classes, and the rows that each stands for."""
     read, options = sqltree.ReadOptions(), sqltree.GrowthOptions(sample=size)
     with open_source(table, None, read, sqltree.RunOptions()) as source:
         dataset = understand(source, "y", sqltree.ColumnOptions.of({"features": table.column_names[:-1]}), read)
         with training_table(dataset, options) as rows, drawn_sample(rows, size) as sample:
             own = sample.dataset
-            columns = own.values["x"], own.variables.label, own.weight, column("drawn_copies")
+            columns = own.values[feature], own.variables.label, own.weight, column("drawn_copies")
             return [part.to_numpy() for part in source.engine.fetch(select(columns, own.relation)).columns]
 
 

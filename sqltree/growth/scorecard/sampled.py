@@ -81,7 +81,7 @@ def on_all_rows(card: Card, routed: RoutedRows, table: EncodedTable, totals: Int
     for position, tree in enumerate(card.trees):
         node_id = routed.node_id(position)
         counted = recounted(replace(tree, objective=table.aggregation.objective), table, node_id)
-        trees.append(without_idle_missing(counted, routed.missing_rows(position)))
+        trees.append(without_idle_missing(counted, routed.missing_by_node(position)))
         tests |= {own.branch: apply(exp.EQ, node_id, own.node_id) for own in trees[-1].nodes if own.branch}
     segmented = _Segmented(**{own.name: getattr(table, own.name) for own in fields(table)}, tests=tests)
     return finished(replace(card, trees=tuple(trees)), segmented, totals, options)

@@ -103,7 +103,7 @@ class HistogramCounter:
         query = select(passed | picked, self._slots.rows(slots, table.feature_columns))
         query = select([exp.Star()], query, where=any_of(not_null(column(name)) for name in picked))
         rows = min(table.dataset.stored_rows, int(table.aggregation.objective.rows(bins.sums).sum()))
-        with self._kept_if_large(query) as source:
+        with self._worked_out_once(query) as source:
             values = merged([self._value_histogram(own.features, self._count(source, own, rows)) for own in groups])
         if not np.array_equal(values.present, bins.present):
             raise source_changed()
@@ -165,13 +165,17 @@ class HistogramCounter:
         columns = group.columns[own] if len(group.columns) == len(group.features) else group.columns
         batch = ColumnGroup(group.features[own], group.values[own], columns, group.is_coded)
         rows = table.dataset.stored_rows * int(self._node_rows[slots.start : slots.stop].sum()) // table.dataset.rows
-        pays = table.engine.shapes.stores_level_rows and not self._slots.is_at_root
-        with self._kept_if_large(self._slots.rows(slots, columns), pays) as source:
+        query = self._slots.rows(slots, columns)
+        if self._slots.is_at_root:
+            return self._count(query, batch, rows)
+        with self._worked_out_once(query, table.engine.shapes.stores_level_rows(len(features))) as source:
             return self._count(source, batch, rows)
 
-    def _kept_if_large(self, query: exp.Query, pays: bool = True) -> AbstractContextManager[Relation]:
-        is_large = self._table.dataset.stored_rows > binning.MOST_ROWS_UNCODED
-        return self._table.engine.scratch(query) if pays and is_large else nullcontext(query)
+    def _worked_out_once(self, query: exp.Query, is_stored: bool = True) -> AbstractContextManager[Relation]:
+        engine = self._table.engine
+        if self._table.dataset.stored_rows <= binning.MOST_ROWS_UNCODED:
+            return nullcontext(query)
+        return engine.scratch(query) if is_stored else nullcontext(engine.unmerged(query))
 
     def _count(self, source: Relation, group: ColumnGroup, rows: int) -> pa.Table:
         aggregation, engine = self._table.aggregation, self._table.engine

@@ -28,7 +28,7 @@ def gaps_without_nan(dataset: Dataset) -> dict[str, int]:
     In a columnar source, reading the columns in turn is much quicker than reading them side by side.
     """
     queries = [_gaps_query(dataset, place) for place in range(len(dataset.features))]
-    gaps = {}
+    gaps: dict[str, int] = {}
     for start in range(0, len(queries), _COLUMNS_IN_A_STATEMENT):
         result = dataset.engine.fetch(union_all(queries[start : start + _COLUMNS_IN_A_STATEMENT]))
         rows = zip(*(own.to_pylist() for own in result.columns), strict=True)

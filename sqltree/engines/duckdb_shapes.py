@@ -47,7 +47,6 @@ class _ListMembers(PackedValues):
 class DuckDBShapes(Shapes):
     most_levels = MAX_LEVELS
     updates_in_place = True
-    stores_level_rows = False
 
     def code(self, number: Expr, count: int) -> Expr:
         return cast(number, _code_type(count))

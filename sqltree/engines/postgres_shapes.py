@@ -1,5 +1,6 @@
 """The heavy queries in the forms that PostgreSQL runs fastest."""
 
+import json
 import math
 from collections.abc import Sequence
 
@@ -7,12 +8,13 @@ from sqlglot import exp
 
 from sqltree.engines.packing import PackedValues
 from sqltree.engines.shapes import Shapes
-from sqltree.sql.expressions import Expr, Type, call, column, literal, select
+from sqltree.sql.expressions import Expr, Type, call, case, cast, column, literal, not_null, select
 from sqltree.sql.grouping import CELL, ITEM, VALUE, Grouping
 
 _MOST_COLUMNS_UNPACKED = 100
 """A row holds about 1,000 doubles as columns, but any number in an array."""
 _MOST_GROUPING_SETS = 32
+_MOST_LEVELS_IN_CASE = 16
 
 
 class _ArrayMembers(PackedValues):
@@ -27,6 +29,19 @@ class _ArrayMembers(PackedValues):
 
 
 class PostgresShapes(Shapes):
+    def stores_level_rows(self, feature_count: int) -> bool:
+        """Only where several statements would each have to find them."""
+        return feature_count > _MOST_GROUPING_SETS
+
+    def level_code(self, value: Expr, levels: Sequence[str]) -> Expr:
+        if len(levels) <= _MOST_LEVELS_IN_CASE:
+            return super().level_code(value, levels)
+        # CASE tries the levels in turn, where a JSONB object is searched by halves.
+        codes = json.dumps({level: code for code, level in enumerate(levels)}, ensure_ascii=False)
+        found = cast(call("JSONB_OBJECT_FIELD", cast(literal(codes), Type.JSONB), value), Type.INT)
+        unknown = case([(not_null(value), literal(len(levels)))])
+        return self.code(exp.Coalesce(this=found, expressions=[unknown]), len(levels) + 1)
+
     def bin_code(self, value: Expr, edges: Sequence[float]) -> Expr:
         if not edges:
             return super().bin_code(value, edges)

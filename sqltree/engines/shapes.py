@@ -27,8 +27,10 @@ class Shapes:
     """The most that `level_code` takes. A category with more is counted by its text."""
     updates_in_place = False
     """Whether an UPDATE of one column of a scratch table is cheap, so that rows can keep their node there."""
-    stores_level_rows = True
-    """Whether it pays to copy the rows of a level's nodes into a table before counting them."""
+
+    def stores_level_rows(self, feature_count: int) -> bool:
+        """Whether it pays to copy the rows of a level's nodes into a table before counting so many features."""
+        return False
 
     def code(self, number: Expr, count: int) -> Expr:
         """A whole number below `count`, in the narrowest type that holds it."""

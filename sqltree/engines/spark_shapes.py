@@ -13,8 +13,6 @@ _MOST_EDGES_IN_CASE = 64
 
 
 class SparkShapes(Shapes):
-    stores_level_rows = False
-
     def bin_code(self, value: Expr, edges: Sequence[float]) -> Expr:
         """With many edges, a binary search in a loop: Spark takes long to plan and compile a large CASE."""
         if len(edges) <= _MOST_EDGES_IN_CASE:

@@ -57,4 +57,5 @@ def each_note_once() -> Iterator[None]:
 
 def progress(stage: str) -> None:
     """Name the step that is starting."""
-    PROGRESS.info(printable(masked(stage)))
+    if PROGRESS.isEnabledFor(logging.INFO):
+        PROGRESS.info(printable(masked(stage)))

@@ -6,7 +6,7 @@ tree does not depend on row order, threads or engine.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Self
@@ -92,12 +92,18 @@ class Summation(ABC):
 
         `label` is each row's class, where the result has no column for it.
         """
-        class_count = self.class_count
-        cell = (self.class_of(result) if label is None else label) * cell_count + cell
-        sums = np.zeros((len(self.measures), class_count * cell_count), dtype=np.int64)
-        for own, measure in zip(sums, self.measures, strict=True):
-            np.add.at(own, cell, as_numpy(result[measure]))
-        return sums.reshape(len(sums) * class_count, cell_count)
+        return self.sums_in_each(result, [cell], cell_count, label)
+
+    def sums_in_each(self, result: pa.Table, cells: Iterable[Ints], cell_count: int, label: Ints | None = None) -> Ints:
+        """The same, where each row of the result belongs in several cells."""
+        class_start = (self.class_of(result) if label is None else label) * cell_count
+        measures = [as_numpy(result[measure]) for measure in self.measures]
+        sums = np.zeros((len(measures), self.class_count * cell_count), dtype=np.int64)
+        for cell in cells:
+            places = class_start + cell
+            for own, measure in zip(sums, measures, strict=True):
+                np.add.at(own, places, measure)
+        return sums.reshape(len(sums) * self.class_count, cell_count)
 
     def units_with(self, weight_step: float) -> Floats:
         """What 1 stands for in each sum, if a weight of 1 in fixed point stands for `weight_step`."""

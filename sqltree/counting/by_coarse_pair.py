@@ -23,6 +23,8 @@ _BLOCK = 2
 """Features are grouped by in blocks of this many. Two blocks then give four pairs for the work of one."""
 _DIGITS = np.indices((CODE_COUNT,) * 2 * _BLOCK).reshape(2 * _BLOCK, -1)[::-1]
 """The codes in each number that two blocks make, from the lowest digit."""
+_PLACES = list(combinations(range(2 * _BLOCK), 2))
+_PAIRS_OF_CODES = [_DIGITS[first] * CODE_COUNT + _DIGITS[second] for first, second in _PLACES]
 _PARTNER = "partner"
 
 
@@ -47,22 +49,24 @@ class PairCounter:
         values = [_as_digits([column(f"block{at}") for at in own], CODE_COUNT**_BLOCK) for own in of_blocks]
         result = self._count(slots, self._values(features), codes, values)
 
-        pairs, places = list(combinations(features, 2)), list(combinations(range(2 * _BLOCK), 2))
+        pairs = list(combinations(features, 2))
         uncounted = {pair: index for index, pair in enumerate(pairs)}
-        pair_at = np.full((len(places), len(groupings)), -1)
+        # One more pair collects what is counted twice.
+        spare = len(pairs)
+        pair_at = np.full((len(_PLACES), len(groupings)), spare)
         for grouping, own in enumerate(groupings):
-            for place, (first, second) in enumerate(places):
+            for place, (first, second) in enumerate(_PLACES):
                 if second < len(own):
-                    pair_at[place, grouping] = uncounted.pop((own[first], own[second]), -1)
+                    pair_at[place, grouping] = uncounted.pop((own[first], own[second]), spare)
 
-        aggregation, shape = self._table.aggregation, (CODE_COUNT, CODE_COUNT, len(slots), len(pairs))
-        digits = _DIGITS[:, as_numpy(result[VALUE])]
-        node, item, unused = np.searchsorted(slots, as_numpy(result[SLOT])), as_numpy(result[ITEM]), math.prod(shape)
-        sums = []
-        for (first, second), pair in zip(places, pair_at[:, item], strict=True):
-            cell = ((digits[first] * CODE_COUNT + digits[second]) * len(slots) + node) * len(pairs) + pair
-            sums.append(aggregation.sums(result, np.where(pair < 0, unused, cell), unused + 1))
-        return pairs, reduce(np.add, sums)[:, :unused].reshape(-1, CODE_COUNT**2, len(slots), len(pairs))
+        aggregation, shape = self._table.aggregation, (CODE_COUNT**2, len(slots), spare + 1)
+        value, item = as_numpy(result[VALUE]), as_numpy(result[ITEM])
+        node_start = np.searchsorted(slots, as_numpy(result[SLOT])) * shape[2]
+        cells = (
+            (codes * shape[1] * shape[2]).take(value) + node_start + pair.take(item)
+            for codes, pair in zip(_PAIRS_OF_CODES, pair_at, strict=True)
+        )
+        return pairs, aggregation.sums_in_each(result, cells, math.prod(shape)).reshape(-1, *shape)[..., :spare]
 
     def by_partner(self, slot: int, feature: int, partner: int) -> tuple[Histogram, Ints]:
         """A feature's histogram in one node, and the same sums by term, the partner's coarse code and entry."""

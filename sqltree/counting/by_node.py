@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sqltree.arrays import Ints, as_numpy
-from sqltree.counting.aggregation import Summation
+from sqltree.counting.aggregation import CLASS, Summation
 from sqltree.counting.encoded_table import EncodedTable
 from sqltree.counting.results import source_changed
 from sqltree.engines.base import Engine
@@ -32,6 +32,9 @@ def sums_by_keys(
 
 def total_sums(table: EncodedTable) -> Ints:
     """The sums of all the table's rows. Unless they are filtered or stand for others, the dataset has counted them."""
+    only_counts_classes = table.aggregation.columns == {CLASS: column(CLASS)}
+    if only_counts_classes and table.where is None and table.dataset.source.is_in_memory:
+        return np.array(table.dataset.class_rows, dtype=np.int64)
     _, sums = sums_by_keys(table.engine, table.relation, {"root": literal(0)}, table.aggregation, table.where)
     totals: Ints = sums.sum(axis=1)
     is_whole = table.where is None and ROWS not in table.aggregation.columns

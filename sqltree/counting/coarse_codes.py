@@ -1,13 +1,13 @@
 """A few codes for each feature, so that pairs of features can be counted: quartiles, or the commonest levels."""
 
 import numpy as np
+from sqlglot import exp
 
-from sqltree.counting.decoding import value_branches
+from sqltree.counting.decoding import threshold_of
 from sqltree.counting.encoded_table import EncodedTable
-from sqltree.model.branches import Branch, BranchKind
-from sqltree.splitting.candidates import Cut, Cuts, Groups
+from sqltree.splitting.candidates import Cut
 from sqltree.splitting.histogram import Histogram
-from sqltree.sql.expressions import Expr, case, is_null, literal
+from sqltree.sql.expressions import Expr, apply, case, is_null, literal
 
 MOST_LEVELS = 7
 """A category's other levels share one code."""
@@ -22,7 +22,7 @@ class CoarseCodes:
     def __init__(self, table: EncodedTable) -> None:
         self._table = table
         self._is_ordered = np.array([encoding.kind.is_ordered for encoding in table.encodings], dtype=bool)
-        self._pieces: list[Histogram] = []
+        self._runs: dict[int, tuple[Histogram, slice]] = {}
 
     def add(self, histogram: Histogram) -> None:
         if not len(histogram):
@@ -35,23 +35,26 @@ class CoarseCodes:
         quartiles = np.minimum(quartiles, histogram.ends[:, np.newaxis] - 1)[histogram.sizes > 1]
         is_kept = ~self._is_ordered[histogram.feature]
         is_kept[quartiles] = True
-        self._pieces.append(histogram.take(np.flatnonzero(is_kept)))
+        piece = histogram.take(np.flatnonzero(is_kept))
+        self._runs |= {
+            feature: (piece, piece.run(at)) for at, feature in enumerate(piece.feature[piece.starts].tolist())
+        }
 
     def code(self, feature: int, value: Expr) -> Expr:
         """A row's code, from the feature's value as the encoded table has it."""
-        table, branches = self._table, self._branches(feature)
-        whens = [(table.condition_on(value, branch), literal(code)) for code, branch in enumerate(branches, 1)]
-        return case([(is_null(value), literal(0)), *whens], literal(len(branches) + 1))
+        tests = [is_null(value), *self._tests(feature, value)]
+        return case(((test, literal(code)) for code, test in enumerate(tests)), literal(len(tests)))
 
-    def _branches(self, feature: int) -> list[Branch]:
+    def _tests(self, feature: int, value: Expr) -> list[Expr]:
         """The test for each code but the last, which takes all other values. The first test that holds counts."""
-        run = next((own.take(own.feature == feature) for own in self._pieces if feature in own.feature), None)
-        if run is None:
+        if feature not in self._runs:
             return []
+        piece, run = self._runs[feature]
         encoding = self._table.encodings[feature]
         if not encoding.kind.is_ordered:
-            commonest = np.argsort(-self._table.aggregation.objective.rows(run.sums), kind="stable")[:MOST_LEVELS]
-            return value_branches(encoding, Groups(tuple(run.key[commonest, np.newaxis])))
-        entries = zip(run.key.tolist(), run.is_bin.tolist(), strict=True)
-        ranges = value_branches(encoding, Cuts(tuple(Cut(key, key, is_bin, True) for key, is_bin in entries)))
-        return [Branch(own.feature, BranchKind.RANGE, upper=own.upper) for own in ranges[:-1]]
+            commonest = np.argsort(-self._table.aggregation.objective.rows(piece.sums[:, run]), kind="stable")
+            keys = piece.key[run][commonest[:MOST_LEVELS]].tolist()
+            return [apply(exp.EQ, value, encoding.levels[key] if encoding.keeps_values else key) for key in keys]
+        entries = zip(piece.key[run].tolist(), piece.is_bin[run].tolist(), strict=True)
+        thresholds = (threshold_of(encoding, Cut(key, key, is_bin, True)) for key, is_bin in entries)
+        return [apply(exp.LTE, value, encoding.stored_threshold(own)) for own in thresholds]

@@ -94,12 +94,8 @@ class EncodedTable:
 
     def condition(self, branch: Branch) -> Expr:
         """True for this table's rows that take the branch."""
-        return self.condition_on(self.value(self.positions[branch.feature]), branch)
-
-    def condition_on(self, value: Expr, branch: Branch) -> Expr:
-        """The same, where `value` is the feature's stored value under another name."""
         position = self.positions[branch.feature]
-        encoding = self.encodings[position]
+        encoding, value = self.encodings[position], self.value(position)
         apart = None
         if position in self.special_columns:
             apart = CodeColumn(column(self.special_columns[position]), special_codes_of(encoding.feature))
@@ -199,11 +195,18 @@ def _value_types(dataset: Dataset, encodings: Sequence[Encoding], values: Sequen
             types.append(None if not encoding.keeps_values else "whole" if encoding.kind.is_ordered else "text")
     wholes = [position for position, own in enumerate(types) if own == "whole"]
     if wholes and "double" in types and binning.is_small(dataset):
-        sizes: list[Expr] = [exp.Max(this=exp.Abs(this=cast(values[position], Type.DOUBLE))) for position in wholes]
-        largest = dataset.engine.fetch(select(sizes, dataset.relation)).columns
-        for position, size in zip(wholes, largest, strict=True):
-            types[position] = "double" if (size[0].as_py() or 0) < _LARGEST_EXACT_DOUBLE else "whole"
+        largest = _largest(dataset, {encodings[position].feature.name: values[position] for position in wholes})
+        for position in wholes:
+            types[position] = "double" if largest[encodings[position].feature.name] < _LARGEST_EXACT_DOUBLE else "whole"
     return types
+
+
+def _largest(dataset: Dataset, values: Mapping[str, Expr]) -> dict[str, float]:
+    """The greatest distance from 0 of each feature's values. It takes a scan, unless the dataset knows them all."""
+    unknown = [name for name in values if name not in dataset.largest]
+    sizes: list[Expr] = [exp.Max(this=exp.Abs(this=cast(values[name], Type.DOUBLE))) for name in unknown]
+    found = dataset.engine.fetch(select(sizes, dataset.relation)).columns if unknown else []
+    return {**dataset.largest, **{name: size[0].as_py() or 0 for name, size in zip(unknown, found, strict=True)}}
 
 
 def _as_stored(engine: Engine, encoding: Encoding, value: Expr, value_type: str | None) -> Expr:

@@ -80,6 +80,8 @@ class Reading:
     has_marker: bool = False
     """A column of words in which NA was taken for missing."""
     notes: tuple[str, ...] = ()
+    largest: int | None = None
+    """For whole numbers that were all looked at, the greatest distance of one from 0."""
 
 
 def read_columns(
@@ -145,7 +147,10 @@ def _read_typed(rows: Rows, features: Mapping[str, Feature], hints: ColumnHints)
         if name not in hints.needed and name not in hints.numeric:
             is_id = span.rows >= ID_ROWS and _is_consecutive(span, span.rows)
             readings[name] = replace(readings[name], unfit=ID if is_id else None if span.rows else EMPTY)
-        if features[name].from_text and span.rows and max(-span.least, span.greatest) > 2**50:
+        largest = max(-span.least, span.greatest) if span.rows else 0
+        if rows.size <= HEAD_ROWS:
+            readings[name] = replace(readings[name], largest=largest)
+        if features[name].from_text and largest > 2**50:
             readings[name] = replace(readings[name], feature=replace(features[name], text_format=LONG_INTEGER))
     return readings
 

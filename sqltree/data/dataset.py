@@ -28,6 +28,8 @@ class Source:
     """The user's files that the rows come from, resolved."""
     from_text: bool = False
     """It is a text file or a workbook, where only a column of plain numbers has a type."""
+    is_in_memory: bool = False
+    """It is a frame, whose rows cannot change between one statement and the next."""
     is_converted: bool = False
     """It is a workbook or JSON, whose own numbers were turned into text with a decimal point."""
     decimal: str | None = None
@@ -84,6 +86,8 @@ class Dataset:
     """Per feature, the most segments that a schema allows."""
     code_positions: Mapping[str, Expr] = field(default_factory=dict)
     """For each feature with special codes, which of them a row holds, or NULL. In such rows its value is NULL."""
+    largest: Mapping[str, int] = field(default_factory=dict)
+    """For the features of whole numbers where it is known, the greatest distance of a value from 0."""
 
     @property
     def engine(self) -> Engine:

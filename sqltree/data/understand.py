@@ -108,6 +108,7 @@ def understand(
         grids={name: field.grid for name, field in fields.items() if field.grid and used[name].feature.kind.is_ordered},
         max_segments={name: field.max_segments for name, field in fields.items()},
         code_positions=special.code_positions,
+        largest={name: reading.largest for name, reading in used.items() if reading.largest is not None},
     )
 
 

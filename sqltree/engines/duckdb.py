@@ -59,8 +59,13 @@ def _small_job_connection() -> duckdb.DuckDBPyConnection:
 
 @cache
 def _small_job_database(process_id: int) -> duckdb.DuckDBPyConnection:
-    """One for each process. It has no threads of its own, so a fork is safe, and it never spills to disk."""
-    return duckdb.connect(":memory:", config=_SETTINGS | {"threads": 1, "temp_directory": ""})
+    """One for each process. It has no threads of its own, so a fork is safe, and it never spills to disk.
+
+    Optimizing a small job's statements takes longer than it saves.
+    """
+    return duckdb.connect(
+        ":memory:", config=_SETTINGS | {"threads": 1, "temp_directory": "", "enable_optimizer": False}
+    )
 
 
 class DuckDBEngine(Engine):
@@ -86,15 +91,14 @@ class DuckDBEngine(Engine):
         """Set when the source's intervals were Arrow durations, so that they are returned as such."""
         self.before_sending: Callable[[Expr], None] | None = None
         """Is shown each statement first, so that a source can fetch what the statement reads."""
-        self._is_ours, self._is_small_job = connection is None, is_small_job
+        self._is_ours = connection is None
+        self._is_small_job = is_small_job and not (options.threads or options.memory_bytes)
         self._registered: list[str] = []
-        if is_small_job and not (options.threads or options.memory_bytes):
+        if self._is_small_job:
             connection = _small_job_connection()
         self._connection = connection or duckdb.connect(":memory:", config=self._settings())
-        self._worker = Worker(self._connection.interrupt, is_quick=is_small_job)
-        if is_small_job:  # optimizing takes longer than it saves
-            self.run(exp.Pragma(this=exp.var("disable_optimizer")))
-        elif self._is_ours:  # in a notebook or REPL, DuckDB would draw it on stdout
+        self._worker = Worker(self._connection.interrupt, is_quick=self._is_small_job)
+        if connection is None:  # in a notebook or REPL, a new database would draw it on stdout
             self._set("enable_progress_bar", False)
 
     def _set(self, setting: str, is_on: bool) -> None:
@@ -209,13 +213,16 @@ class DuckDBEngine(Engine):
                 self._folder.remove()
 
     def _fetch(self, text: str) -> pa.Table:
+        return self._as_given(self._worker.do(lambda: self._arrow_table(text)))
+
+    def _arrow_table(self, text: str) -> pa.Table:
         if not self._is_small_job:
-            return self._as_given(self._worker.do(lambda: self._connection.sql(text).to_arrow_table()))
+            return self._connection.sql(text).to_arrow_table()
         # `sql` plans a statement twice, which for few rows costs more than the copy that `execute` warns of.
         result = self._connection.execute(text)
         with _SMALL_JOBS_LOCK, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Arrow output on a DB-API result")
-            return self._as_given(result.to_arrow_table())
+            return result.to_arrow_table()
 
     def _batches(self, text: str) -> Iterator[pa.RecordBatch]:
         reader = self._worker.do(lambda: self._connection.sql(text).to_arrow_reader(BATCH_ROWS))

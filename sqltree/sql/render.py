@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ from sqlglot.generator import Generator
 
 from sqltree.errors import OptionError, suggest
 from sqltree.options.run_options import DIALECTS
-from sqltree.sql.expressions import Expr, Intent
+from sqltree.sql.expressions import Expr, Intent, Type, name
 from sqltree.sql.intents import ExactText, InfinityToNull, NanToNull, TrimmedText
 from sqltree.sql.numbered_values import NumberedValue
 from sqltree.sql.step_function import StepFunction
@@ -66,7 +66,32 @@ def _duckdb_generator() -> type[Generator]:
     base = Dialect.get_or_raise("duckdb").generator_class
     writers = dict.fromkeys([*Intent.__subclasses__(), NumberedValue, StepFunction], _write_plainly)
     templates = {kind: _template(kind) for kind in _FREQUENT}
-    return type("IntentGenerator", (base,), {"TRANSFORMS": base.TRANSFORMS | writers | templates})
+    leaves = {exp.Column: _write_column, exp.Identifier: _write_identifier, exp.DataType: _write_type}
+    return type("IntentGenerator", (base,), {"TRANSFORMS": base.TRANSFORMS | writers | templates | leaves})
+
+
+def _write_column(generator: Generator, column: exp.Column) -> str:
+    is_bare = type(column.this) is exp.Identifier and sum(map(bool, column.args.values())) == 1
+    return _write_identifier(generator, column.this) if is_bare else generator.column_sql(column)
+
+
+def _write_identifier(generator: Generator, identifier: exp.Identifier) -> str:
+    return _quoted(identifier.args["this"]) if identifier.args.get("quoted") else generator.identifier_sql(identifier)
+
+
+def _write_type(generator: Generator, kind: exp.DataType) -> str:
+    return _type_name(kind.this) if len(kind.args) == 1 else generator.datatype_sql(kind)
+
+
+# Names and types are half of a statement's nodes, and the same few come again and again.
+@lru_cache(maxsize=4_096)
+def _quoted(text: str) -> str:
+    return name(text).sql("duckdb")
+
+
+@cache
+def _type_name(kind: Type) -> str:
+    return exp.DataType(this=kind).sql("duckdb")
 
 
 def _write_plainly(generator: Generator, intent: Intent) -> str:

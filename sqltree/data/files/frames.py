@@ -59,6 +59,7 @@ def open_frame(engine: DuckDBEngine, frame: object, label: str = "the frame") ->
         factors=factors,
         orders=orders,
         categories=categories,
+        is_in_memory=True,
     )
 
 
@@ -77,7 +78,8 @@ def _as_arrow(frame: Any, label: str) -> pa.Table:
     if hasattr(frame, "iloc") and hasattr(frame, "columns"):
         check_names([str(name) for name in frame.columns], label)
         has_named_index = all(name is not None and name not in frame.columns for name in frame.index.names)
-        return pa.Table.from_pandas(frame.rename(columns=str), preserve_index=has_named_index)
+        named = frame if all(type(name) is str for name in frame.columns) else frame.rename(columns=str)
+        return pa.Table.from_pandas(named, preserve_index=has_named_index)
     if isinstance(frame, dict) and not any(map(_is_column, frame.values())):
         # As pandas reads them, so that its NA and NaT are missing.
         return pa.table({str(name): pa.array([value], from_pandas=True) for name, value in frame.items()})

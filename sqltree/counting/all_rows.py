@@ -1,14 +1,14 @@
 """All the training rows with their values unbinned, for a fit that chooses its splits on a sample of them."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
 from sqltree.counting.aggregation import CLASS, aggregation_of
-from sqltree.counting.content_hash import code_part, content_hash, double_part, whole_part
+from sqltree.counting.content_hash import code_part, content_hash, double_part, is_fractional, whole_part
 from sqltree.counting.encoded_table import ColumnGroup, EncodedTable
 from sqltree.counting.encoding import Encoding
 from sqltree.counting.single_precision import as_stored_single, stored_edges
@@ -31,6 +31,7 @@ STRATUM = "sample_stratum"
 """The column with the number of the row's stratum. Each stratum is sampled at a rate of its own."""
 
 _MOST_INTEGERS_COMPARED = 16
+_NUMBERS_IN_A_QUICK_HASH = 4
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,18 @@ class AllRows(EncodedTable):
         return self.stored_column(position) if is_plain else _stored(self.dataset, feature, position)
 
     def typed(self, position: int) -> Expr:
-        """A feature's value as the dataset has it."""
+        """A feature's value as the dataset has it, from its `narrowest` column."""
+        levels, code = self.encodings[position].levels, self.level_code(position)
+        if code is not None:
+            text = self.engine.shapes.pick(cast(code, Type.INT), dict(enumerate(levels)))
+            return case([(apply(exp.LT, code, len(levels)), text)])
         if _as_single(self.dataset, self.encodings[position].feature) is None:
             return self.stored(position)
         return NanToNull(this=ShortestDouble(this=cast(self.stored_column(position), Type.FLOAT)))
+
+    def narrowest(self, position: int) -> Expr:
+        """The column from which a copy of the rows gets a feature: a category's code if it has one, else its value."""
+        return self.level_code(position) or self.stored_column(position)
 
     def level_code(self, position: int) -> Expr | None:
         """The position of a category's level, if it has few enough for every engine to look up."""
@@ -71,10 +80,20 @@ class AllRows(EncodedTable):
         """If the feature has special codes, which of them a row holds."""
         return column(_special_column(position)) if self.encodings[position].feature.special_codes else None
 
-    def row_hash(self, positions: Iterable[int]) -> Expr:
-        """Of the row's target and weight, and of these features."""
+    def quick_hash(self) -> Expr | None:
+        """A `row_hash` that leaves out most fractional features, which cost the most. None if there are only a few."""
+        numbers = [at for at, encoding in enumerate(self.encodings) if encoding.kind is Kind.NUMBER]
+        if len(numbers) <= 2 * _NUMBERS_IN_A_QUICK_HASH:
+            return None
+        kept = [numbers[place * len(numbers) // _NUMBERS_IN_A_QUICK_HASH] for place in range(_NUMBERS_IN_A_QUICK_HASH)]
+        # Gaps, zeros and sentinels tell no rows apart, so a row that has nothing else there is hashed in full.
+        has_fraction = any_of(is_fractional(self.stored_column(at)) for at in kept)
+        return case([(has_fraction, self.row_hash(left_out=set(numbers) - set(kept)))], self.row_hash())
+
+    def row_hash(self, left_out: Collection[int] = ()) -> Expr:
+        """Of the row's target, weight and features. `left_out` are positions of features."""
         parts = [code_part(column(STRATUM)), *map(double_part, self.variables.values())]
-        for position in positions:
+        for position in (at for at in self.positions.values() if at not in left_out):
             kind, value = self.encodings[position].kind, self.stored_column(position)
             parts += map(code_part, filter(None, (self.special_code(position), self.level_code(position))))
             if kind.is_ordered:

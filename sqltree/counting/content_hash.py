@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from sqltree.sql.expressions import Expr, Type, apply, case, cast, literal
+from sqltree.sql.expressions import Expr, Type, all_of, apply, case, cast, literal
 
 _SEED = 20_240_229
 _LARGEST_PART = 2.0**26
@@ -37,8 +37,16 @@ def code_part(code: Expr) -> Expr:
 
 def double_part(value: Expr) -> Expr:
     """What a DOUBLE adds to the hash. NULL and NaN add the same."""
-    is_small = exp.Between(this=value, low=literal(-_LARGEST_PART), high=literal(_LARGEST_PART))
-    return case([(is_small, value)], literal(_LARGEST_PART))
+    return case([(_is_small(value), value)], literal(_LARGEST_PART))
+
+
+def is_fractional(value: Expr) -> Expr:
+    """Whether a DOUBLE has a fraction that the hash can see."""
+    return all_of([_is_small(value), apply(exp.NEQ, value, exp.Floor(this=value))])
+
+
+def _is_small(value: Expr) -> Expr:
+    return exp.Between(this=value, low=literal(-_LARGEST_PART), high=literal(_LARGEST_PART))
 
 
 def content_hash(parts: Sequence[Expr]) -> Expr:

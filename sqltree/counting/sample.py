@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -16,7 +17,6 @@ from sqltree.data.dataset import Dataset
 from sqltree.data.follow_up import FollowUp
 from sqltree.data.targets.base import CountedRows, RowVariables, Target
 from sqltree.data.targets.survival import SurvivalTarget
-from sqltree.features.feature import Kind
 from sqltree.objectives.base import Objective
 from sqltree.objectives.sums import ROWS, WEIGHT
 from sqltree.options.growth_options import GrowthOptions
@@ -26,13 +26,22 @@ from sqltree.sql.windows import in_byte_order, sum_before
 _HASH, _RATE, _COPIES, _EARLIER = "row_hash", "sampling_rate", "drawn_copies", "earlier_copies"
 _RATE_STEPS = 2**40
 """A rate is written as a whole number over this, which every engine reads to the same double."""
-_MOST_DESIGN_EFFECT = 2
-"""Equal rows are drawn all or none. That may multiply the variance of an estimate by this much."""
-_MOST_DEVIATIONS = 5
-_NUMBERS_HASHED_FIRST = 4
-"""Fractional numbers cost the most to hash, and with the other features a few of them tell most tables' rows apart."""
 _POISSON_VARIANCE = "exposure_by_squared_weight"
 """The term from which rates and survival take the variance of their events."""
+
+
+class _Tolerance(NamedTuple):
+    """Rows that share a hash are drawn all or none. This says how much that may spoil a stratum's draw."""
+
+    design_effect: float
+    """The factor by which it may raise the variance of an estimate."""
+    deviations: float
+    """How far the size may be off, in standard deviations."""
+
+
+_FOR_EQUAL_ROWS = _Tolerance(design_effect=2, deviations=5)
+_FOR_A_QUICK_HASH = _Tolerance(design_effect=1.02, deviations=3)
+"""Stricter, since rows that share a quick hash may differ in the other features."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,38 +101,44 @@ class Sample:
         return replace(table, aggregation=replace(table.aggregation, columns=columns))
 
 
+class _Attempt(NamedTuple):
+    table: AllRows
+    row_hash: Expr
+    tolerance: _Tolerance = _FOR_EQUAL_ROWS
+    is_merged: bool = False
+
+
 @contextmanager
 def drawn_sample(table: AllRows, size: int) -> Iterator[Sample]:
     """About `size` of the table's rows, in one scan.
 
-    If rows that share a hash spoil that draw, the next one hashes all the features. If equal rows spoil that too, they
-    are merged, and each set of them gives its share of copies.
+    If rows that share a quick hash spoil that draw, the next hashes all the features. If equal rows spoil that too,
+    they are merged, and each set of them gives its share of copies.
     """
     strata = _stratum_rows(table)
     rates = dict(zip(strata, sampling_rates(list(strata.values()), size), strict=True))
     with table.engine.in_any_order(), ExitStack() as copies:
-        for whole, hashed, is_merged in _attempts(table, copies):
-            with table.engine.scratch(_draw(whole, rates, hashed, is_merged)) as drawn:
+        for attempt in _attempts(table, copies):
+            whole = attempt.table
+            with table.engine.scratch(_draw(whole, rates, attempt.row_hash, attempt.is_merged)) as drawn:
                 found = _tallies(whole, drawn)
-                if is_merged or all(_is_fair(found.get(own), strata[own], rates[own]) for own in strata):
+                are_fair = (_is_fair(found.get(own), strata[own], rates[own], attempt.tolerance) for own in strata)
+                if attempt.is_merged or all(are_fair):
                     dataset = _dataset(whole, drawn, list(found.values()))
                     yield Sample(dataset, whole, list(rates.values()), sum(strata.values()))
                     return
 
 
-def _attempts(table: AllRows, copies: ExitStack) -> Iterator[tuple[AllRows, Sequence[int], bool]]:
-    """From the cheapest draw to the surest: its rows, the features to hash, and whether equal rows are merged."""
-    features = range(len(table.encodings))
-    numbers = [at for at in features if table.encodings[at].kind is Kind.NUMBER]
-    if len(numbers) > 2 * _NUMBERS_HASHED_FIRST:
-        spread = {numbers[place * len(numbers) // _NUMBERS_HASHED_FIRST] for place in range(_NUMBERS_HASHED_FIRST)}
-        yield table, [at for at in features if at in spread or at not in numbers], False
+def _attempts(table: AllRows, copies: ExitStack) -> Iterator[_Attempt]:
+    """From the cheapest draw to the surest. `copies` keeps the scratch tables that they need."""
+    if (quick_hash := table.quick_hash()) is not None:
+        yield _Attempt(table, quick_hash, _FOR_A_QUICK_HASH)
         table = replace(table, has_scan_to_spare=False)
         if isinstance(table.relation, exp.Query) and not table.dataset.source.is_columnar:
             # Whatever is still to come, the source is scanned only once more.
             table = replace(table, relation=copies.enter_context(table.engine.scratch(table.relation)))
-    yield table, features, False
-    yield copies.enter_context(_with_equal_rows_merged(table)), features, True
+    yield _Attempt(table, table.row_hash())
+    yield _Attempt(copies.enter_context(_with_equal_rows_merged(table)), table.row_hash(), is_merged=True)
 
 
 def sampling_rates(rows: Sequence[int], size: int) -> list[float]:
@@ -158,16 +173,16 @@ def _frequency(table: AllRows) -> Expr:
     return column(FREQUENCY) if FREQUENCY in table.aggregation.columns else literal(1)
 
 
-def _draw(table: AllRows, rates: Mapping[int, float], hashed: Sequence[int], is_merged: bool) -> exp.Query:
+def _draw(table: AllRows, rates: Mapping[int, float], row_hash: Expr, is_merged: bool) -> exp.Query:
     """Systematic sampling: the copies that share a hash stand in a line, and the hash says where the steps start."""
     shapes, positions = table.engine.shapes, range(len(table.encodings))
     special = filter(None, map(table.special_code, positions))
-    values = [*map(table.stored_column, positions), *special, *table.variables.values(), column(STRATUM)]
+    values = [*map(table.narrowest, positions), *special, *table.variables.values(), column(STRATUM)]
     values += [column(name) for name in follow_up_columns(table.dataset) if name != FREQUENCY]
     kept = {value.name: value for value in values}
     steps = shapes.pick(column(STRATUM), {own: round(rate * _RATE_STEPS) for own, rate in rates.items()})
     rate = _quotient(steps, literal(float(_RATE_STEPS)))
-    own = {_HASH: table.row_hash(hashed), _RATE: rate, FREQUENCY: _frequency(table)}
+    own = {_HASH: row_hash, _RATE: rate, FREQUENCY: _frequency(table)}
     rows = select(kept | own, table.relation, where=table.where)
     kept |= {name: column(name) for name in (_HASH, _RATE)}
 
@@ -197,12 +212,12 @@ def _tallies(table: AllRows, drawn: Relation) -> dict[int, dict[str, int]]:
     return {own[STRATUM]: own for own in found}
 
 
-def _is_fair(found: Mapping[str, int] | None, rows: int, rate: float) -> bool:
+def _is_fair(found: Mapping[str, int] | None, rows: int, rate: float, tolerance: _Tolerance) -> bool:
     """Whether a stratum's draw neither holds large sets of equal rows nor has missed one."""
     if found is None:
         return False
-    is_near = abs(found["copies"] - rows * rate) <= _MOST_DEVIATIONS * math.sqrt(rows * rate)
-    return rate == 1 or (is_near and found["pairs"] <= _MOST_DESIGN_EFFECT * found["stored"])
+    is_near = abs(found["copies"] - rows * rate) <= tolerance.deviations * math.sqrt(rows * rate)
+    return rate == 1 or (is_near and found["pairs"] <= tolerance.design_effect * found["stored"])
 
 
 @contextmanager

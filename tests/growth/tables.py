@@ -68,5 +68,6 @@ def readings_table(varying, rows):
     values = random.normal(size=(12, 10))[random.integers(0, 12, rows)]
     moving = {"all": slice(None), "one": slice(1, 2), "none": slice(0)}[varying]
     values[:, moving] += random.normal(size=values.shape)[:, moving]
+    values[::50, 0], values[::70, 2] = 1e20, -np.inf
     columns = {f"m{at:02}": own.round(3) for at, own in enumerate(values.T)}
     return pa.table(columns | {"y": values[:, 0] + values[:, 1] + random.normal(size=rows) > 0})

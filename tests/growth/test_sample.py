@@ -213,6 +213,19 @@ def test_the_sample_keeps_the_rare_class_and_is_even_over_a_feature(shape):
         assert (weights * copies)[values <= cut].sum() == pytest.approx((x <= cut).sum(), rel=0.1)
 
 
+@pytest.mark.parametrize("blank", [None, np.nan, 0.0, -999.0])
+def test_rows_that_lack_most_numbers_get_their_share_of_the_sample(blank):
+    table = readings_table("all", 40_000)
+    is_blank = np.arange(len(table)) % 25 == 0
+    for name in set(table.column_names) - {"m01", "y"}:
+        values = np.where(is_blank, blank or 0.0, table[name])
+        mask = is_blank if blank is None else None
+        table = table.set_column(table.column_names.index(name), name, [pa.array(values, mask=mask)])
+    table = table.set_column(1, "m01", [np.where(is_blank, 100 + np.arange(len(table)) / 7, table["m01"])])
+    values, _, weights, copies = drawn(table, 4_000, "m01")
+    assert (weights * copies)[values >= 100].sum() == pytest.approx(is_blank.sum(), rel=0.25)
+
+
 def test_one_vs_rest_counts_all_rows_in_each_tree():
     table = random_table(4, ROWS, classes=3)
     model = sqltree.fit(table, "y", sample=900, max_depth=3, multiclass="one-vs-rest").model

@@ -1,6 +1,7 @@
 """Bin edges from a column's fine distribution: near its quantiles, and round."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -62,15 +63,15 @@ def quantile_edges(distribution: Distribution, kind: Kind, bins: int, is_read_by
     beside_heavy = np.flatnonzero(heavy[:-1] | heavy[1:])[: bins - 1]
     windows = [(distribution.high[cell], distribution.low[cell + 1], distribution.high[cell]) for cell in beside_heavy]
     light = np.where(heavy, 0, distribution.rows)
-    ends, light_bins = light.cumsum(), bins - len(windows)
+    rows, ends, light_bins = light.tolist(), light.cumsum().tolist(), bins - len(windows)
 
     def quantile(position: float) -> tuple[int, Number]:
         rank = ends[-1] * position / light_bins
-        cell = int(np.searchsorted(ends, rank))
+        cell = bisect_left(ends, rank)
         low, high = distribution.low[cell], distribution.high[cell]
         if low == high:
             return cell, low
-        offset = (high - low) * float(1 - (ends[cell] - rank) / light[cell])
+        offset = (high - low) * (1 - (ends[cell] - rank) / rows[cell])
         return cell, min(low + (offset if kind is Kind.NUMBER else int(offset)), high)
 
     for position in range(1, light_bins if ends[-1] else 0):
@@ -90,7 +91,7 @@ def _between_values(distribution: Distribution, kind: Kind, edges: Collection[Nu
     """
     if kind not in (Kind.NUMBER, Kind.INTEGER):
         return sorted(edges)
-    seen = np.unique(np.array([distribution.low, distribution.high], dtype=np.float64))
+    seen = np.sort(np.array([distribution.low, distribution.high], dtype=np.float64), axis=None)
     decimals = _decimals(seen[np.isfinite(seen)])
     moved: set[Number] = set()
     for edge in edges:

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqltree.data.files.text_layout import read_small_table
 from sqltree.data.names import Names, listed, loose
 from sqltree.errors import DataError, OptionError
 from sqltree.features.labels import Labels
@@ -68,6 +67,8 @@ def _entries(given: GivenLabels | None) -> Iterator[_Entry]:
 
 
 def _table_entries(path: Path) -> Iterator[_Entry]:
+    from sqltree.data.files.text_layout import read_small_table
+
     header, rows = read_small_table(path)
     titles = [loose(title) for title in header]
     if "column" not in titles or not {"label", "unit"} & set(titles):

@@ -44,8 +44,7 @@ class RootSurvey:
                 self.flags.add(encoding.feature.name)
         end_rows = objective.rows(histogram.sums[:, [histogram.starts, histogram.ends]]).max(axis=0)
         for run in np.flatnonzero(end_rows >= FEWEST_ROWS):
-            entries = np.arange(histogram.starts[run], histogram.ends[run] + 1)
-            self._ends[int(features[run])] = histogram.take(np.union1d(entries[:END_CELLS], entries[-END_CELLS:]))
+            self._ends[int(features[run])] = histogram.take(histogram.starts[run] + _end_cells(histogram.sizes[run]))
 
     def add_special(self, special: SpecialSums) -> None:
         self._code_rows = self._table.aggregation.objective.rows(special.sums)[:, 0, special.columns].T
@@ -86,7 +85,7 @@ class RootSurvey:
                 continue
             name, cells, text = encoding.feature.name, encoding.distribution, None
             if cells is not None:
-                ends = np.union1d(np.arange(len(cells.rows))[:END_CELLS], np.arange(len(cells.rows))[-END_CELLS:])
+                ends = _end_cells(len(cells.rows))
                 lows, highs = ([values[cell] for cell in ends] for values in (cells.low, cells.high))
                 text = sentinel_note(name, lows, highs, cells.rows[ends].tolist(), are_all_rows)
             elif position in self._ends and not encoding.has_bins:
@@ -95,3 +94,8 @@ class RootSurvey:
                 text = sentinel_note(name, values, values, counts, are_all_rows)
             if text:
                 yield text
+
+
+def _end_cells(count: int) -> Ints:
+    """The positions of the first few and the last few of so many cells."""
+    return np.delete(np.arange(count), slice(END_CELLS, -END_CELLS))

@@ -1,4 +1,7 @@
-"""Choosing among the forms in which a tree can be shown."""
+"""Choosing among the forms in which a tree can be shown.
+
+Most forms are imported when they are asked for, so that `fit` loads only the one that it prints.
+"""
 
 from pathlib import Path
 
@@ -11,7 +14,6 @@ from sqltree.report import listings
 from sqltree.report.node_details import node_details
 from sqltree.report.outline import outline
 from sqltree.report.result import prose
-from sqltree.report.scorecard import formats as scorecard
 from sqltree.report.sizes import sizes
 from sqltree.report.summaries import summary_of
 from sqltree.report.tree_json import model_as_json, node_as_json
@@ -67,6 +69,8 @@ def as_text(model: Model, format: str, start: Start, depth: int | None) -> str:
 
         return prose(methods(model))
     if model.is_scorecard:
+        from sqltree.report.scorecard import formats as scorecard
+
         return scorecard.as_text(model, format, depth)
     if start is not None:
         member, node = start
@@ -95,8 +99,9 @@ def as_page(model: Model, name: str | None, version: int | None) -> str:
 
 def as_figure(model: Model, format: str, start: Start, depth: int | None) -> str | bytes:
     if model.is_scorecard:
+        from sqltree.report.scorecard import formats as scorecard
+
         return scorecard.as_figure(model, format, depth)
-    # Imported here, so that growing a tree does not pay for drawing one.
     from sqltree.report.figure import captions, composition, dot, file_content, view
 
     views = view.views_of(model, start, depth)
@@ -109,6 +114,8 @@ def as_figure(model: Model, format: str, start: Start, depth: int | None) -> str
 
 def chosen_start(model: Model, format: str, node_id: int | None, member_name: str | None) -> Start:
     if model.is_scorecard:
+        from sqltree.report.scorecard import formats as scorecard
+
         scorecard.refuse_unsuited(format, node_id, member_name)
     elif format in _FOR_SCORECARDS_ONLY:
         raise OptionError(f"--format {format} is for a scorecard, and this is a tree. Use --format table or csv.")

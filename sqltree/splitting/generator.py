@@ -16,10 +16,11 @@ _SUMS_AT_ONCE = 2**17
 
 def best_candidates(search: Search, histogram: Histogram) -> Iterator[Candidates]:
     """For each run, the best split of each shape: its ranking then weighs the shapes against each other."""
-    is_ordered = search.features.is_ordered[histogram.feature]
-    for piece in histogram.take(is_ordered).pieces(_SUMS_AT_ONCE):
-        yield from cut_candidates(search, piece)
-    for piece in histogram.take(~is_ordered).pieces(_SUMS_AT_ONCE):
+    is_ordered = search.features.is_ordered
+    for piece in histogram.pieces(_SUMS_AT_ONCE):
+        if len(ordered := piece.take(is_ordered[piece.feature])):
+            yield from cut_candidates(search, ordered)
+    for piece in histogram.take(~is_ordered[histogram.feature]).pieces(_SUMS_AT_ONCE):
         yield from category_candidates(search, piece)
     if len(histogram):
         yield presence_candidates(search, histogram)

@@ -84,7 +84,7 @@ class Histogram:
             yield from [self] * count
             return
         wanted = np.arange(count) * len(self) // count
-        firsts = np.unique(self.starts[np.searchsorted(self.starts, wanted, "right") - 1]).tolist()
+        firsts = sorted(set(self.starts[np.searchsorted(self.starts, wanted, "right") - 1].tolist()))
         for first, stop in zip(firsts, [*firsts[1:], len(self)], strict=True):
             yield self.take(slice(first, stop))
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import pyarrow as pa
 
 from sqltree.data.dataset import Source
-from sqltree.data.files.delimited import open_delimited
 from sqltree.data.files.file_formats import Format
 from sqltree.data.files.frames import open_frame
 from sqltree.data.files.json_files import json_as_csv
@@ -97,6 +96,8 @@ def _open_by_format(
         case Format.JSON:
             files = [json_as_csv(engine, file) for file in files]
             read = replace(read, delimiter=",", encoding="utf-8", quote="double", header_line=1, data_line=2)
+    from sqltree.data.files.delimited import open_delimited
+
     return open_delimited(engine, files, label, read, verbatim)
 
 

@@ -114,6 +114,43 @@ def test_many_binned_features(engine, request):
     assert warehouse.sql(limit) == before
 
 
+@pytest.mark.parametrize("engine", on("postgres", "postgres_reader"))
+def test_more_coded_features_than_one_statement_counts(engine, request, capsys):
+    warehouse, draw = request.getfixturevalue(engine), np.random.default_rng(0)
+    codes = draw.integers(4, size=(35, 10_500))
+    columns = {f"x{index:02}": pa.array(own, mask=draw.random(len(own)) < 0.05) for index, own in enumerate(codes)}
+    signal = codes[[0, 31, 32, 34]].sum(axis=0) + draw.normal(size=10_500)
+    rows = pa.table(columns | {"y": (signal > 6) * 1})
+    source, options = warehouse.load(rows), {"target": "y", "max_depth": 4}
+    tree = sqltree.fit(source, db=warehouse.db, show_sql=True, **options)
+    assert (capsys.readouterr().err.count("CREATE TEMPORARY TABLE") > 1) == warehouse.can_write
+    assert set(tree.importance) >= {"x00", "x31", "x32", "x34"}
+    assert_same_tree(tree, sqltree.fit(rows, **options))
+    assert_reproduces_counts(tree, warehouse.sql(tree.to_sql(source, db=warehouse.db)), "y")
+
+
+ODD_LEVELS = [
+    *("O'Brien", "''", 'say "no"', '", "a": 0, "', "{}", "null"),
+    *("x\\y", "x\\\\y", "ends\\", "\\u00e9", "a\\nb", "a\nb"),
+    *("50%", "%s", "%(a)s", "%%", "$1"),
+    *("\u00e9", "e\u0301", "É", "東京", "🙂"),
+]
+
+
+@pytest.mark.parametrize("engine", on("postgres"))
+@pytest.mark.parametrize(("copies", "sample"), [(20, None), (460, None), (460, 2_000)])
+@pytest.mark.parametrize(("feature", "target"), [("odd", "plain"), ("plain", "odd")])
+def test_many_levels_that_need_escaping(engine, copies, sample, feature, target, request):
+    warehouse, levels = request.getfixturevalue(engine), [*ODD_LEVELS, None]
+    rows = pa.table({"odd": levels * copies, "plain": [f"p{at}" for at in range(len(levels))] * copies})
+    source, options = warehouse.load(rows), {"target": target, "features": [feature], "preset": "id3", "sample": sample}
+    tree = sqltree.fit(source, db=warehouse.db, **options)
+    assert_same_tree(tree, sqltree.fit(rows, **options))
+    scored = [row for row in warehouse.sql(tree.to_sql(source, db=warehouse.db)) if row[target] is not None]
+    assert all(row["prediction"] == row[target] for row in scored)
+    assert_reproduces_counts(tree, scored, target)
+
+
 def case(values, classes="ab", kind=None):
     return pa.table({"x": pa.array(values * 20, kind), "y": list(classes) * 20})
 

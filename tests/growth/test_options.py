@@ -239,6 +239,35 @@ def test_one_tree_for_each_class():
         assert [(node.branch, node.rows) for node in member.nodes] == [(node.branch, node.rows) for node in alone.nodes]
 
 
+@pytest.mark.parametrize("way", [{"multiclass": "one-vs-rest"}, {"model": "scorecard", "positive": "class 2"}])
+@pytest.mark.parametrize("counting", [{}, {"where": "k < 4"}, {"frequency": "k"}])
+def test_a_class_against_the_rest_counts_the_labelled_rows_of_a_frame(way, counting):
+    frame = random_table(5, rows=600, classes=3).to_pandas()
+    frame.loc[::9, "y"] = None
+    model = sqltree.fit(frame, "y", **way, **counting).model
+    kept = frame.query(counting.get("where", "k >= 0")).assign(copies=frame["k"] if "frequency" in counting else 1)
+    rows = kept.groupby("y")["copies"].sum()
+    labels = [way["positive"]] * len(model.members) if "positive" in way else rows.index
+    assert any(len(member.leaves) > 1 for member in model.members)
+    for label, member in zip(labels, model.members, strict=True):
+        assert member.root.rows == (rows[label], rows.sum() - rows[label])
+        assert tuple(np.sum([leaf.rows for leaf in member.leaves], axis=0)) == member.root.rows
+
+
+@pytest.mark.parametrize("low", [2**53, 2**52, -(2**53) - 1, 2**63 - 2, -(2**63)])
+@pytest.mark.parametrize("small_rows", [20, 2_500])
+def test_huge_integers_beside_floats_are_cut_exactly(low, small_rows):
+    """With more small values first, a look at the first rows does not find the huge ones."""
+    values = [row % 2 for row in range(small_rows)] + [low, low + 1] * 10
+    table = pa.table({"n": values, "dose": [0.5] * len(values), "y": [own > low for own in values]})
+    member = member_of(table.to_pandas(), preset="cart")
+    below = sum(own <= low for own in values)
+    assert [(leaf.branch.upper, leaf.rows) for leaf in member.leaves] == [
+        (low, (below, 0)),
+        (None, (0, len(values) - below)),
+    ]
+
+
 @pytest.mark.parametrize(
     ("first_split", "rules"),
     [

@@ -52,6 +52,8 @@ class DuckDBShapes(Shapes):
         return cast(number, _code_type(count))
 
     def level_code(self, value: Expr, levels: Sequence[str]) -> Expr:
+        if any("\0" in level for level in levels):  # an ENUM takes only literals, and none can hold NUL
+            return super().level_code(value, levels)
         levels_type = exp.DataType(this=Type.ENUM, expressions=[literal(level) for level in levels])
         return call("enum_code", exp.TryCast(this=value, to=levels_type))
 

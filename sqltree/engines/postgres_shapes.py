@@ -34,7 +34,8 @@ class PostgresShapes(Shapes):
         return feature_count > _MOST_GROUPING_SETS
 
     def level_code(self, value: Expr, levels: Sequence[str]) -> Expr:
-        if len(levels) <= _MOST_LEVELS_IN_CASE:
+        # JSON would hide NUL from the dialect, which refuses it and names the level.
+        if len(levels) <= _MOST_LEVELS_IN_CASE or any("\0" in level for level in levels):
             return super().level_code(value, levels)
         # CASE tries the levels in turn, where a JSONB object is searched by halves.
         codes = json.dumps({level: code for code, level in enumerate(levels)}, ensure_ascii=False)

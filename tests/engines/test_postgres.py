@@ -188,3 +188,10 @@ def test_an_infinite_date_is_missing(engine, kind, request):
     exported = warehouse.sql(f"SELECT y, prediction FROM ({tree.to_sql(source, db=warehouse.db)}) AS scored")
     assert len(scored) == len(exported) == 40
     assert all(row["prediction"] == str(row["y"]) for row in scored + exported)
+
+
+def test_a_nul_character_among_many_levels_is_refused_by_name(postgres):
+    levels = ["a\0b", *(f"level {at}" for at in range(19))]
+    tree = sqltree.fit(pa.table({"x": levels * 20, "y": [0, 1] * 200}), **SMALL)
+    with pytest.raises(sqltree.DataError, match="cannot hold the NUL character"):
+        tree.predict(postgres.load(pa.table({"x": levels[1:]})), db=postgres.db)

@@ -268,6 +268,17 @@ def test_huge_integers_beside_floats_are_cut_exactly(low, small_rows):
     ]
 
 
+@pytest.mark.parametrize(("copies", "sample"), [(20, None), (2_600, None), (2_600, 400)])
+def test_levels_and_classes_may_hold_the_nul_character(copies, sample):
+    table = pa.table({"x": ["a\0b", "a", "\0", "ab"] * copies, "y": ["q", "p", "q", "p"] * copies})
+    assert member_of(table, "x", sample=sample).root.rows == (copies,) * 4
+    sqltree.fit(table, "y", sample=sample, store="trees.duckdb")
+    tree = sqltree.load(store="trees.duckdb")
+    leaves = {(leaf.branch.levels, leaf.rows) for leaf in tree.model.members[0].leaves}
+    assert leaves == {(("a", "ab"), (2 * copies, 0)), (("\0", "a\0b"), (0, 2 * copies))}
+    assert tree.predict(table)["prediction"].to_pylist() == table["y"].to_pylist()
+
+
 @pytest.mark.parametrize(
     ("first_split", "rules"),
     [

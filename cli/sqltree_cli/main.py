@@ -62,4 +62,6 @@ def main() -> None:
     # Most objects come from imports and live to the end, so looking for garbage among them only slows a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Our matrices are too small to share out, and numpy's idle threads would spin on the cores that DuckDB needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     cli(prog_name="sqltree")

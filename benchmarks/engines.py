@@ -1,8 +1,8 @@
 """Time, statements and bytes returned for the standard fit on each engine.
 
-    python benchmarks/engines.py [--rows 1000000] [--more-rows 5000000] [--engines duckdb postgres ...]
+    python benchmarks/engines.py [--rows 1000000] [--more-rows 5000000] [--repeats 3] [--engines duckdb postgres ...]
 
-The servers are started and stopped here. Loading is not timed.
+The servers are started and stopped here. Loading is not timed. The engines take turns, and a time is their median.
 """
 
 import argparse
@@ -11,8 +11,9 @@ import sqlite3
 import sys
 import tempfile
 import time
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from statistics import median
 from unittest import mock
 
 import duckdb
@@ -110,6 +111,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--more-rows", type=int, default=5_000_000, help="The second size; 0 leaves it out.")
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--engines", nargs="+", choices=ENGINES, default=list(ENGINES))
     arguments = parser.parse_args()
 
@@ -117,15 +119,16 @@ def main():
     print(f"| Engine | Rows | Seconds | Against {first} | Statements | Bytes returned | Same tree |")
     print("|---|--:|--:|--:|--:|--:|---|")
     for rows in filter(None, (arguments.rows, arguments.more_rows)):
-        with tempfile.TemporaryDirectory() as folder:
-            path, results = Path(folder, "speed.parquet"), {}
+        with tempfile.TemporaryDirectory() as folder, ExitStack() as servers:
+            path = Path(folder, "speed.parquet")
             make_table(rows, str(path), 0)
-            for engine in arguments.engines:
-                with ENGINES[engine](path) as db:
-                    tree, seconds, statements, size = results[engine] = measured(db)
-                is_same = "yes" if tree.nodes.equals(results[first][0].nodes) else "NO"
-                cells = f"{rows:,} | {seconds:.1f} | {seconds / results[first][1]:.1f}x | {statements} | {size:,}"
-                print(f"| {engine} | {cells} | {is_same} |", flush=True)
+            databases = {engine: servers.enter_context(ENGINES[engine](path)) for engine in arguments.engines}
+            turns = [{engine: measured(db) for engine, db in databases.items()} for _ in range(arguments.repeats)]
+        seconds = {engine: median(turn[engine][1] for turn in turns) for engine in databases}
+        for engine, (tree, _, statements, size) in turns[0].items():
+            is_same = "yes" if tree.nodes.equals(turns[0][first][0].nodes) else "NO"
+            cells = f"{rows:,} | {seconds[engine]:.2f} | {seconds[engine] / seconds[first]:.1f}x | {statements}"
+            print(f"| {engine} | {cells} | {size:,} | {is_same} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,10 @@ from sqltree.splitting.search import Search
 _OPERATOR = re.compile(r"<=|>=|==|!=|[<>=]")
 
 
+class UnsuitableSplit(OptionError):
+    """The rule is well formed, but the rows that were counted cannot be split by it."""
+
+
 @dataclass(frozen=True)
 class FirstSplit:
     """With neither cuts nor levels, the feature's best split."""
@@ -41,15 +45,17 @@ class FirstSplit:
         if best is None and is_given:
             free = replace(search, features=replace(search.features, direction=None))
             if Ranking(free, candidates, 1).best(0):
-                raise OptionError(
+                raise UnsuitableSplit(
                     f"At --first-split, the rows go against --monotone for {self.feature.name!r}. Change one of them."
                 )
-            raise OptionError(
+            raise UnsuitableSplit(
                 f"--first-split leaves a branch of {self.feature.name!r} with fewer than the {search.floor:,} rows of "
                 "--min-leaf. Move the split, or lower --min-leaf."
             )
         if best is None:
-            raise OptionError(f"--first-split names {self.feature.name!r}, which has no split. Choose another feature.")
+            raise UnsuitableSplit(
+                f"--first-split names {self.feature.name!r}, which has no split. Choose another feature."
+            )
         return best
 
     def _candidate(self, encoding: Encoding, run: Histogram) -> Candidates:
@@ -63,7 +69,7 @@ class FirstSplit:
             division = LevelsAgainstRest(run.key[is_listed])
             parts = [np.flatnonzero(is_listed), np.flatnonzero(~is_listed)]
         if not all(map(len, parts)):
-            raise OptionError(
+            raise UnsuitableSplit(
                 f"--first-split leaves a branch of {self.feature.name!r} without rows. "
                 "Choose values that divide the rows; `sqltree describe` shows each column's range or levels."
             )

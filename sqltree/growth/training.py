@@ -18,8 +18,9 @@ from sqltree.counting.results import source_changed
 from sqltree.counting.routed_rows import RoutedRows, routed_rows
 from sqltree.counting.sample import drawn_sample
 from sqltree.data.dataset import Dataset
+from sqltree.errors import OptionError
 from sqltree.features.feature import Feature, Kind
-from sqltree.growth.first_split import parse_first_split
+from sqltree.growth.first_split import UnsuitableSplit, parse_first_split
 from sqltree.growth.grower import Grower
 from sqltree.growth.leaf_limit import within_leaf_limit
 from sqltree.growth.recount import on_all_rows, options_on_sample
@@ -165,7 +166,10 @@ def _grown_on_sample(table: AllRows, options: GrowthOptions, stage: str) -> _Gro
     with drawn_sample(table, options.sample) as sample:
         on_sample = options_on_sample(options, sample.rows, min(sample.rates))
         with _encoded(sample.dataset, options, sample.columns) as encoded:
-            grown = _grown(sample.standing_for_all(encoded), on_sample, stage)
+            try:
+                grown = _grown(sample.standing_for_all(encoded), on_sample, stage)
+            except UnsuitableSplit as error:
+                raise OptionError(f"{error}\nThat was judged on the sample, so a larger --sample may help.") from None
         trees = [completed(tree, dataset.levels) for tree in grown.trees]
         progress(f"{stage}counting all rows")
         with routed_rows(sample.whole, trees) as routed:

@@ -226,6 +226,15 @@ def test_rows_that_lack_most_numbers_get_their_share_of_the_sample(blank):
     assert (weights * copies)[values >= 100].sum() == pytest.approx(is_blank.sum(), rel=0.25)
 
 
+@pytest.mark.parametrize("rule", ["x <= 3", "rare = b", "rare"])
+def test_a_first_split_that_suits_all_rows_but_not_the_sample_names_the_sample(rule):
+    x = np.arange(20_000)
+    table = pa.table({"x": x + 0.5, "rare": np.where(x < 3, "b", "a"), "y": x % 2})
+    assert sqltree.fit(table, "y", first_split=rule, max_depth=1).nodes["row_count"].to_pylist().count(3) == 1
+    with pytest.raises(sqltree.OptionError, match="a larger --sample may help"):
+        sqltree.fit(table, "y", first_split=rule, sample=200)
+
+
 def test_one_vs_rest_counts_all_rows_in_each_tree():
     table = random_table(4, ROWS, classes=3)
     model = sqltree.fit(table, "y", sample=900, max_depth=3, multiclass="one-vs-rest").model

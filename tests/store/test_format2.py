@@ -64,4 +64,7 @@ def test_saving_a_tree_again_writes_all_that_was_stored(store, key):
         for table in layout.FORMATS[2].keys() - {layout.PROMOTIONS}:
             columns = ", ".join(f'"{name}"' for name in store.table(table).columns if name not in of_one_save)
             query = f"SELECT {columns} FROM {table} WHERE tree_name = ? AND tree_version = ? ORDER BY ALL"
-            assert copy.execute(query, ("again", 1)).fetchall() == store.execute(query, key).fetchall(), table
+            stored = store.execute(query, key).fetchall()
+            if table == layout.POINTS:  # its predictions are worked out anew, and the last bit of exp varies by CPU
+                stored = [pytest.approx(row, rel=1e-14, abs=0) for row in stored]
+            assert copy.execute(query, ("again", 1)).fetchall() == stored, table

@@ -91,6 +91,7 @@ def _between_values(distribution: Distribution, kind: Kind, edges: Collection[Nu
     """
     if kind not in (Kind.NUMBER, Kind.INTEGER):
         return sorted(edges)
+    # Repeats do no harm here, and np.unique would import numpy.ma.
     seen = np.sort(np.array([distribution.low, distribution.high], dtype=np.float64), axis=None)
     decimals = _decimals(seen[np.isfinite(seen)])
     moved: set[Number] = set()

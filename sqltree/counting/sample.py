@@ -120,7 +120,7 @@ def drawn_sample(table: AllRows, size: int) -> Iterator[Sample]:
     with table.engine.in_any_order(), ExitStack() as copies:
         for attempt in _attempts(table, copies):
             whole = attempt.table
-            with table.engine.scratch(_draw(whole, rates, attempt.row_hash, attempt.is_merged)) as drawn:
+            with table.engine.scratch(_draw(attempt, rates)) as drawn:
                 found = _tallies(whole, drawn)
                 are_fair = (_is_fair(found.get(own), strata[own], rates[own], attempt.tolerance) for own in strata)
                 if attempt.is_merged or all(are_fair):
@@ -137,8 +137,9 @@ def _attempts(table: AllRows, copies: ExitStack) -> Iterator[_Attempt]:
         if isinstance(table.relation, exp.Query) and not table.dataset.source.is_columnar:
             # Whatever is still to come, the source is scanned only once more.
             table = replace(table, relation=copies.enter_context(table.engine.scratch(table.relation)))
-    yield _Attempt(table, table.row_hash())
-    yield _Attempt(copies.enter_context(_with_equal_rows_merged(table)), table.row_hash(), is_merged=True)
+    full_hash = table.row_hash()
+    yield _Attempt(table, full_hash)
+    yield _Attempt(copies.enter_context(_with_equal_rows_merged(table)), full_hash, is_merged=True)
 
 
 def sampling_rates(rows: Sequence[int], size: int) -> list[float]:
@@ -173,8 +174,9 @@ def _frequency(table: AllRows) -> Expr:
     return column(FREQUENCY) if FREQUENCY in table.aggregation.columns else literal(1)
 
 
-def _draw(table: AllRows, rates: Mapping[int, float], row_hash: Expr, is_merged: bool) -> exp.Query:
+def _draw(attempt: _Attempt, rates: Mapping[int, float]) -> exp.Query:
     """Systematic sampling: the copies that share a hash stand in a line, and the hash says where the steps start."""
+    table = attempt.table
     shapes, positions = table.engine.shapes, range(len(table.encodings))
     special = filter(None, map(table.special_code, positions))
     values = [*map(table.narrowest, positions), *special, *table.variables.values(), column(STRATUM)]
@@ -182,7 +184,7 @@ def _draw(table: AllRows, rates: Mapping[int, float], row_hash: Expr, is_merged:
     kept = {value.name: value for value in values}
     steps = shapes.pick(column(STRATUM), {own: round(rate * _RATE_STEPS) for own, rate in rates.items()})
     rate = _quotient(steps, literal(float(_RATE_STEPS)))
-    own = {_HASH: row_hash, _RATE: rate, FREQUENCY: _frequency(table)}
+    own = {_HASH: attempt.row_hash, _RATE: rate, FREQUENCY: _frequency(table)}
     rows = select(kept | own, table.relation, where=table.where)
     kept |= {name: column(name) for name in (_HASH, _RATE)}
 
@@ -191,7 +193,7 @@ def _draw(table: AllRows, rates: Mapping[int, float], row_hash: Expr, is_merged:
         return _floor(apply(exp.Add, apply(exp.Mul, cast(copies, Type.DOUBLE), column(_RATE)), start))
 
     copies = steps_within(column(FREQUENCY))
-    if is_merged:
+    if attempt.is_merged:
         texts = {table.stored_column(at).name for at in positions if not table.encodings[at].kind.is_ordered}
         order = [in_byte_order(value) if value.name in texts else value for value in values]
         earlier = sum_before(column(FREQUENCY), [*order, column(FREQUENCY)], within=[column(_HASH)])

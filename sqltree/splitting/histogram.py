@@ -84,6 +84,7 @@ class Histogram:
             yield from [self] * count
             return
         wanted = np.arange(count) * len(self) // count
+        # np.unique would import numpy.ma, which a plain fit otherwise does without.
         firsts = sorted(set(self.starts[np.searchsorted(self.starts, wanted, "right") - 1].tolist()))
         for first, stop in zip(firsts, [*firsts[1:], len(self)], strict=True):
             yield self.take(slice(first, stop))

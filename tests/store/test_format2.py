@@ -66,5 +66,5 @@ def test_saving_a_tree_again_writes_all_that_was_stored(store, key):
             query = f"SELECT {columns} FROM {table} WHERE tree_name = ? AND tree_version = ? ORDER BY ALL"
             stored = store.execute(query, key).fetchall()
             if table == layout.POINTS:  # its predictions are worked out anew, and the last bit of exp varies by CPU
-                stored = [pytest.approx(row, rel=1e-14, abs=0) for row in stored]
+                stored = [(*kept, pytest.approx(predicted, rel=1e-14, abs=0)) for *kept, predicted in stored]
             assert copy.execute(query, ("again", 1)).fetchall() == stored, table

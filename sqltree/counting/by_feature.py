@@ -197,6 +197,7 @@ class HistogramCounter:
             measures=aggregation.measures,
             carried=aggregation.summed_columns,
             source_rows=rows,
+            key_count=len(self.level.nodes) * aggregation.objective.class_count,
             is_coded=group.is_coded,
         )
         return engine.count_each(grouping)

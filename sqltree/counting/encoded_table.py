@@ -84,8 +84,14 @@ class EncodedTable:
         group, place = self._places[position]
         return group.values[place]
 
+    @cached_property
+    def _codes(self) -> dict[int, Expr]:
+        return {
+            at: code for own in self.groups if own.is_coded for at, code in zip(own.features, own.values, strict=True)
+        }
+
     def code(self, position: int) -> Expr:
-        return column(_code_column(position)) if self.encodings[position].has_code_column else self.value(position)
+        return self._codes[position] if self.encodings[position].has_code_column else self.value(position)
 
     @cached_property
     def special_columns(self) -> dict[int, str]:
@@ -133,8 +139,13 @@ def encoded_table(
     extra: Mapping[str, Expr] | None = None,
     cuts: Mapping[str, Sequence[Bound]] | None = None,
     rules: Mapping[Feature, Thresholds] | None = None,
+    grows_trees: bool = False,
 ) -> Iterator[EncodedTable]:
-    """`extra` are more columns to keep, over the dataset's relation. `cuts` and `rules` go to `choose_encodings`."""
+    """`extra` are more columns to keep, over the dataset's relation. `cuts` and `rules` go to `choose_encodings`.
+
+    `grows_trees` says that the objective's sums will be counted level by level, for which an engine may store codes
+    in a form of its own.
+    """
     engine = dataset.engine
     encodings = choose_encodings(dataset, options, objective, cuts or {}, rules)
     progress("encoding rows")
@@ -159,7 +170,14 @@ def encoded_table(
         values = [column(f"v{position}") for position in range(len(encodings))]
         others = {name: column(name) for name in others}
 
-    groups = [ColumnGroup(coded, [column(name) for name in stored], list(stored), is_coded=True)] if coded else []
+    codes: Sequence[Expr] = [column(name) for name in stored]
+    if coded and grows_trees and engine.can_create and not aggregation.summed_columns:
+        # One more code stands for a level that was not there when the source was surveyed.
+        code_counts = [len(encodings[at].code_keys) + 1 for at in coded]
+        stored, codes = engine.shapes.codes_for_counting(
+            stored, code_counts, dataset.stored_rows, objective.class_count
+        )
+    groups = [ColumnGroup(coded, codes, list(stored), is_coded=True)] if coded else []
     refinable: list[ColumnGroup] = []
     for (is_refinable, value_type), positions in _kept_values_by_type(encodings, value_types).items():
         prefix = f"refinable_{value_type}" if is_refinable else value_type

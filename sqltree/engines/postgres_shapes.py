@@ -2,11 +2,12 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlglot import exp
 
 from sqltree.engines.packing import PackedValues
+from sqltree.engines.postgres_tallies import Tallies, tallies_for
 from sqltree.engines.shapes import Shapes
 from sqltree.sql.expressions import Expr, Type, call, case, cast, column, literal, not_null, select
 from sqltree.sql.grouping import CELL, ITEM, VALUE, Grouping
@@ -60,10 +61,19 @@ class PostgresShapes(Shapes):
             return super().pack(values, prefix)
         return {prefix: exp.Array(expressions=list(values))}, _ArrayMembers(prefix, range(1, len(values) + 1))
 
+    def codes_for_counting(
+        self, codes: Mapping[str, Expr], code_counts: Sequence[int], rows: int, class_count: int
+    ) -> tuple[dict[str, Expr], Sequence[Expr]]:
+        if tallies := tallies_for(list(codes), code_counts, rows, class_count):
+            return tallies.written(list(codes.values())), tallies
+        return super().codes_for_counting(codes, code_counts, rows, class_count)
+
     def batch_size(self, grouping: Grouping) -> int:
         return _MOST_GROUPING_SETS if grouping.is_coded else 1_600
 
     def count_each(self, grouping: Grouping) -> exp.Query:
+        if isinstance(grouping.values, Tallies) and grouping.values.can_count(grouping):
+            return grouping.values.counts(grouping)
         return self.count_by_sets(grouping) if grouping.is_coded else super().count_each(grouping)
 
     def stacked(self, grouping: Grouping) -> exp.Query:

@@ -80,6 +80,12 @@ class Shapes:
         stored = {f"{prefix}{index}": value for index, value in enumerate(values)}
         return stored, [column(name) for name in stored]
 
+    def codes_for_counting(
+        self, codes: Mapping[str, Expr], code_counts: Sequence[int], rows: int, class_count: int
+    ) -> tuple[dict[str, Expr], Sequence[Expr]]:
+        """How to store codes by which each level counts each class's rows, and the expressions that read them back."""
+        return dict(codes), [column(name) for name in codes]
+
     def batch_size(self, grouping: Grouping) -> int:
         """How many values one statement takes. Picking one with CASE costs in proportion to their number."""
         return 100

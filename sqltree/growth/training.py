@@ -99,17 +99,20 @@ def training_table(
     # Refuses a bad --first-split before any scan.
     parse_first_split(options.first_split, dataset)
     is_sampled = options.sample is not None and options.sample < dataset.stored_rows
-    is_kept = extra is not None
-    with all_rows(dataset, objective, kept, is_kept) if is_sampled else _encoded(dataset, options, kept) as table:
+    with (
+        all_rows(dataset, objective, kept, extra is not None)
+        if is_sampled
+        else _encoded(dataset, options, kept, grows_trees=not options.is_scorecard)
+    ) as table:
         yield table
 
 
 def _encoded(
-    dataset: Dataset, options: GrowthOptions, extra: Mapping[str, Expr]
+    dataset: Dataset, options: GrowthOptions, extra: Mapping[str, Expr], grows_trees: bool = False
 ) -> AbstractContextManager[EncodedTable]:
     first_split = parse_first_split(options.first_split, dataset)
     cuts = {first_split.feature.name: first_split.cuts} if first_split else {}
-    return encoded_table(dataset, options, dataset.objective(options), extra=extra, cuts=cuts)
+    return encoded_table(dataset, options, dataset.objective(options), extra=extra, cuts=cuts, grows_trees=grows_trees)
 
 
 def grow_model(table: EncodedTable, options: GrowthOptions, stage: str = "") -> Trained:

@@ -29,5 +29,7 @@ class Grouping:
     """One for each value, to group by in its place. The result then has no `value`."""
     source_rows: int = 0
     """Roughly how many rows the source has: the best shape depends on it."""
+    key_count: int = 1
+    """For coded values, at most how many combinations the keys have."""
     is_coded: bool = False
-    """The values are stored columns of small whole numbers."""
+    """The values are small whole numbers, each read from a stored column."""

@@ -12,6 +12,7 @@ from sqltree.data.targets.target_columns import NO_WEIGHT, TargetColumns, note_l
 from sqltree.errors import DataError, LimitError
 from sqltree.features.notation import in_order
 from sqltree.limits import MAX_CLASSES
+from sqltree.messages import counted, note
 from sqltree.objectives.base import Objective
 from sqltree.objectives.classes import Classes, as_classes
 from sqltree.objectives.target_parts import TARGET
@@ -19,6 +20,7 @@ from sqltree.options.growth_options import GrowthOptions
 from sqltree.sql.expressions import Expr, apply, case, literal, not_null
 
 ADVICE = "It looks like an id or free text: name another column, or group this one's values first."
+MOST_STRAY_ROWS = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +98,18 @@ def read_classes(columns: TargetColumns, found: Sequence[Mapping[str, Any]] | No
         rows_by_class=class_rows,
         trained=trained,
     )
+
+
+def note_stray_classes(target: ClassTarget) -> None:
+    """Point out the classes that are so small that they may be another one mistyped."""
+    name, class_rows = target.features[TARGET].name, target.class_rows
+    strays = [label for label, rows in class_rows.items() if rows <= MOST_STRAY_ROWS]
+    if strays and len(class_rows) - len(strays) >= 2:
+        size = counted(class_rows[strays[0]], "row") if len(strays) == 1 else f"{MOST_STRAY_ROWS} rows or fewer each"
+        note(
+            f"The target {name!r} is {listed(strays)} in only {size}. Every class makes a split harder to justify, "
+            "so correct any that is mistyped, or leave its rows out with --na COL=VALUE."
+        )
 
 
 def _one_or_rest(label: Expr, positive: str, rest: str) -> Expr:

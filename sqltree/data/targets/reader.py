@@ -16,7 +16,7 @@ from sqltree.data.names import listed
 from sqltree.data.parsing import Conventions
 from sqltree.data.survey import HEAD_ROWS, Rows
 from sqltree.data.targets.base import Target
-from sqltree.data.targets.classes import ADVICE, class_groups, read_classes
+from sqltree.data.targets.classes import ADVICE, class_groups, note_stray_classes, read_classes
 from sqltree.data.targets.numbers import read_number
 from sqltree.data.targets.rates import read_rate
 from sqltree.data.targets.survival import read_survival
@@ -176,6 +176,7 @@ def _classes_or_number(reader: _ColumnReader, name: str) -> Target:
         )
     for text in reading.notes:
         note(text)
+    note_stray_classes(target)
     return target
 
 

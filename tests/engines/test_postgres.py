@@ -1,5 +1,6 @@
 """What is particular to PostgreSQL: passwords, roles, live connections, types and long names."""
 
+import re
 import traceback
 from datetime import datetime
 
@@ -16,6 +17,7 @@ from tests.engines.tables import (
     SMALL,
     assert_reproduces_counts,
     assert_same_tree,
+    large,
     loaded,
     new_schema,
     patients,
@@ -195,3 +197,21 @@ def test_a_nul_character_among_many_levels_is_refused_by_name(postgres):
     tree = sqltree.fit(pa.table({"x": levels * 20, "y": [0, 1] * 200}), **SMALL)
     with pytest.raises(sqltree.DataError, match="cannot hold the NUL character"):
         tree.predict(postgres.load(pa.table({"x": levels[1:]})), db=postgres.db)
+
+
+def test_dealing_rows_into_folds_does_not_try_every_slot_for_each_row(postgres, monkeypatch):
+    from sqltree.engines.postgres import PostgresEngine
+
+    run, plans = PostgresEngine._run, []
+
+    def explained(engine, text):
+        if '"slot_fold"' in text:
+            query = text.partition(" AS ")[2]
+            plans.append(str(engine._fetch(f"EXPLAIN ANALYZE {query}").to_pylist()))
+        run(engine, text)
+
+    monkeypatch.setattr(PostgresEngine, "_run", explained)
+    sqltree.cv(postgres.load(large(20_000)), db=postgres.db, target="y", folds=3, max_depth=1)
+    [plan] = plans
+    assert "Join" in plan
+    assert sum(map(int, re.findall(r"Rows Removed by Join Filter: (\d+)", plan))) < 20_000

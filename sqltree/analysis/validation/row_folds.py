@@ -31,9 +31,11 @@ def with_row_folds(strata: Strata, order: Sequence[Expr], fold_count: int, seed:
     if strata.outcome.frequency is not None:
         return _with_copies_divided(strata, order, slot_folds, period, fold_count)
     number = position_in(order, within=[column(STRATUM)])
-    rows = select(strata.columns | {STRATUM: column(STRATUM), "row_slot": _mod(number, period)}, strata.relation)
+    rows = select(
+        strata.columns | {"row_key": _slot_key(column(STRATUM), _mod(number, period), period)}, strata.relation
+    )
     query = select(strata.columns | {FOLD: strata.fold_code(column("slot_fold"), fold_count)}, rows)
-    return joined(query, slot_folds, "slot_folds", {"slot_stratum": column(STRATUM), "slot": column("row_slot")})
+    return joined(query, slot_folds, "slot_folds", {"slot_key": column("row_key")})
 
 
 def _with_copies_divided(
@@ -57,7 +59,7 @@ def _with_copies_divided(
     fold = strata.fold_code(column("start_fold"), fold_count)
     query = select(kept | {FREQUENCY: copies, FOLD: fold}, rows, where=apply(exp.GT, copies, 0))
     for end, number in ends.items():
-        keys = {f"{end}_stratum": column(STRATUM), f"{end}_slot": _mod(number, period)}
+        keys = {f"{end}_key": _slot_key(column(STRATUM), _mod(number, period), period)}
         keys |= {"stop_fold": column("start_fold")} if end == "stop" else {}
         query = joined(query, _earlier_slots(slot_folds, fold_count, end), f"{end}s", keys)
     return query
@@ -68,7 +70,7 @@ def _earlier_slots(slot_folds: exp.Query, fold_count: int, prefix: str) -> exp.Q
     stratum, slot, fold = column("slot_stratum"), column("slot"), column("number")
     is_in_fold = case([(apply(exp.EQ, column("slot_fold"), fold), literal(1))], literal(0))
     earlier = sum_before(is_in_fold, [slot], within=[stratum, fold])
-    columns = {"stratum": stratum, "slot": slot, "fold": fold, "earlier": earlier}
+    columns = {"key": column("slot_key"), "fold": fold, "earlier": earlier}
     query = select({f"{prefix}_{name}": value for name, value in columns.items()}, slot_folds)
     return joined(query, _numbers_below(fold_count), "folds")
 
@@ -83,12 +85,17 @@ def _slot_folds(stratum_rows: Mapping[int, int], period: int, fold_count: int, s
     stratum, slot, rows = column("slot_stratum"), column("number"), column("stratum_rows")
     # The slots that the last, partial period fills take their turns first, so that they too are spread evenly.
     is_unfilled = case([(apply(exp.LT, slot, _mod(rows, period)), literal(0))], literal(1))
-    shuffled = _hashed(apply(exp.Add, apply(exp.Mul, stratum, period), slot), seed)
-    turn = position_in([is_unfilled, shuffled, slot], within=[stratum])
+    key = _slot_key(stratum, slot, period)
+    turn = position_in([is_unfilled, _hashed(key, seed), slot], within=[stratum])
     fold = _mod(apply(exp.Add, turn, column("stratum_start")), fold_count)
-    columns = {"slot_stratum": stratum, "slot": slot, "slot_fold": fold}
+    columns = {"slot_stratum": stratum, "slot": slot, "slot_key": key, "slot_fold": fold}
     query = select(columns, union_all(strata), where=apply(exp.LTE, slot, rows))
     return joined(query, _numbers_below(period), "slots")
+
+
+def _slot_key(stratum: Expr, slot: Expr, period: int) -> Expr:
+    """One number to join on. Given two, PostgreSQL may match the stratum alone and try every slot for each row."""
+    return apply(exp.Add, apply(exp.Mul, cast(stratum, Type.BIGINT), period), slot)
 
 
 def _numbers_below(count: int) -> exp.Query:

@@ -21,11 +21,10 @@ FEWEST_ROWS_PER_CLASS = 100_000
 FEWEST_ROWS_PER_CELL = 2
 """A sum has digits even for the codes that no row has, and each must be read."""
 MOST_MEAN_CODES = 100
+MOST_CODES = 300
 """Writing a tally takes time in proportion to its code."""
-MOST_CODES = 1_000
-"""ROUND gives at most 2,000 decimals."""
-MOST_FEATURES = 200
-"""A tally takes up to 7 bytes, and a row past 2 kB is slow to write."""
+FEATURE_COUNTS = range(10, 101)
+"""With fewer, finding each row's node costs more than counting it. With more, the rows are slow to write."""
 
 _DIGITS_PER_WORD = 4
 """A NUMERIC leaves out its words of zeros, so a tally is stored and added as one word."""
@@ -90,7 +89,7 @@ class Tallies(Sequence[Expr]):
 def tallies_for(columns: Sequence[str], code_counts: Sequence[int], rows: int, class_count: int) -> Tallies | None:
     """None if these columns are better stored as plain codes."""
     has_few_codes = sum(code_counts) <= MOST_MEAN_CODES * len(columns) and max(code_counts) <= MOST_CODES
-    if rows < FEWEST_ROWS_PER_CLASS * class_count or len(columns) > MOST_FEATURES or not has_few_codes:
+    if rows < FEWEST_ROWS_PER_CLASS * class_count or len(columns) not in FEATURE_COUNTS or not has_few_codes:
         return None
     words = -(-len(str(rows)) // _DIGITS_PER_WORD)
     return Tallies(columns, code_counts, words * _DIGITS_PER_WORD)

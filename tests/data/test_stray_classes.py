@@ -13,7 +13,7 @@ def rows_with(labels):
 
 
 def notes_on_the_target(caplog):
-    return [record.message.partition(". Every")[0] for record in caplog.records if "The target" in record.message]
+    return [record.message.partition(". A mistyped")[0] for record in caplog.records if "The target" in record.message]
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ SUMS_OF_TALLIES = 'SUM("c0")'
 def tallies_at_any_size(monkeypatch):
     monkeypatch.setattr(postgres_tallies, "FEWEST_ROWS_PER_CLASS", 1)
     monkeypatch.setattr(postgres_tallies, "MOST_MEAN_CODES", math.inf)
+    monkeypatch.setattr(postgres_tallies, "FEATURE_COUNTS", range(100))
 
 
 def medium():
@@ -114,8 +115,9 @@ def test_a_count_never_spills_into_the_next_code(postgres, rows):
         ([65] * 20, 199_999, 2, False),
         ([65] * 20, 200_000, 3, False),
         ([256] * 20, 10**6, 2, False),
-        ([1_001] + [3] * 20, 10**6, 2, False),
-        ([3] * 201, 10**6, 2, False),
+        ([301] + [3] * 20, 10**6, 2, False),
+        ([3] * 101, 10**6, 2, False),
+        ([3] * 9, 10**6, 2, False),
     ],
 )
 def test_tallies_are_for_many_rows_and_few_codes(code_counts, rows, class_count, are_used):

@@ -107,8 +107,8 @@ def note_stray_classes(target: ClassTarget) -> None:
     if strays and len(class_rows) - len(strays) >= 2:
         size = counted(class_rows[strays[0]], "row") if len(strays) == 1 else f"{MOST_STRAY_ROWS} rows or fewer each"
         note(
-            f"The target {name!r} is {listed(strays)} in only {size}. Every class makes a split harder to justify, "
-            "so correct any that is mistyped, or leave its rows out with --na COL=VALUE."
+            f"The target {name!r} is {listed(strays)} in only {size}. A mistyped class can change the whole tree: "
+            "correct it, or leave its rows out with --na COL=VALUE."
         )
 
 

@@ -56,11 +56,12 @@ class Tallies(Sequence[Expr]):
 
     def written(self, codes: Sequence[Expr]) -> dict[str, Expr]:
         """What to store in each column, given its code."""
+        powers = (cast_to(literal(f"1e{self.digits * own}"), "NUMERIC") for own in range(max(self.code_counts)))
+        tallies = [call("ROUND", power, literal(own)) for own, power in enumerate(powers)]
         stored: dict[str, Expr] = {}
         for name, code, count in zip(self.columns, codes, self.code_counts, strict=True):
-            powers = (cast_to(literal(f"1e{self.digits * own}"), "NUMERIC") for own in range(count))
-            tallies = exp.Array(expressions=[call("ROUND", power, literal(own)) for own, power in enumerate(powers)])
-            stored[name] = exp.Bracket(this=exp.Paren(this=tallies), expressions=[apply(exp.Add, code, 1)], offset=1)
+            array = exp.Paren(this=exp.Array(expressions=tallies[:count]))
+            stored[name] = exp.Bracket(this=array, expressions=[apply(exp.Add, code, 1)], offset=1)
         return stored
 
     def can_count(self, grouping: Grouping) -> bool:

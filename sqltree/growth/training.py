@@ -99,8 +99,9 @@ def training_table(
     # Refuses a bad --first-split before any scan.
     parse_first_split(options.first_split, dataset)
     is_sampled = options.sample is not None and options.sample < dataset.stored_rows
+    is_kept = extra is not None
     with (
-        all_rows(dataset, objective, kept, extra is not None)
+        all_rows(dataset, objective, kept, is_kept)
         if is_sampled
         else _encoded(dataset, options, kept, grows_trees=not options.is_scorecard)
     ) as table:

@@ -31,9 +31,7 @@ def with_row_folds(strata: Strata, order: Sequence[Expr], fold_count: int, seed:
     if strata.outcome.frequency is not None:
         return _with_copies_divided(strata, order, slot_folds, period, fold_count)
     number = position_in(order, within=[column(STRATUM)])
-    rows = select(
-        strata.columns | {"row_key": _slot_key(column(STRATUM), _mod(number, period), period)}, strata.relation
-    )
+    rows = select(strata.columns | {"row_key": _row_key(number, period)}, strata.relation)
     query = select(strata.columns | {FOLD: strata.fold_code(column("slot_fold"), fold_count)}, rows)
     return joined(query, slot_folds, "slot_folds", {"slot_key": column("row_key")})
 
@@ -59,7 +57,7 @@ def _with_copies_divided(
     fold = strata.fold_code(column("start_fold"), fold_count)
     query = select(kept | {FREQUENCY: copies, FOLD: fold}, rows, where=apply(exp.GT, copies, 0))
     for end, number in ends.items():
-        keys = {f"{end}_key": _slot_key(column(STRATUM), _mod(number, period), period)}
+        keys = {f"{end}_key": _row_key(number, period)}
         keys |= {"stop_fold": column("start_fold")} if end == "stop" else {}
         query = joined(query, _earlier_slots(slot_folds, fold_count, end), f"{end}s", keys)
     return query
@@ -96,6 +94,11 @@ def _slot_folds(stratum_rows: Mapping[int, int], period: int, fold_count: int, s
 def _slot_key(stratum: Expr, slot: Expr, period: int) -> Expr:
     """One number to join on. Given two, PostgreSQL may match the stratum alone and try every slot for each row."""
     return apply(exp.Add, apply(exp.Mul, cast(stratum, Type.BIGINT), period), slot)
+
+
+def _row_key(number: Expr, period: int) -> Expr:
+    """The key of the slot that a row with this number takes in its stratum."""
+    return _slot_key(column(STRATUM), _mod(number, period), period)
 
 
 def _numbers_below(count: int) -> exp.Query:

@@ -121,7 +121,7 @@ def drawn_sample(table: AllRows, size: int) -> Iterator[Sample]:
         for attempt in _attempts(table, copies):
             whole = attempt.table
             with table.engine.scratch(_draw(attempt, rates)) as drawn:
-                found = _tallies(whole, drawn)
+                found = _drawn_counts(whole, drawn)
                 are_fair = (_is_fair(found.get(own), strata[own], rates[own], attempt.tolerance) for own in strata)
                 if attempt.is_merged or all(are_fair):
                     dataset = _dataset(whole, drawn, list(found.values()))
@@ -203,7 +203,7 @@ def _draw(attempt: _Attempt, rates: Mapping[int, float]) -> exp.Query:
     return select(kept | {_COPIES: copies}, rows, where=apply(exp.GT, copies, 0))
 
 
-def _tallies(table: AllRows, drawn: Relation) -> dict[int, dict[str, int]]:
+def _drawn_counts(table: AllRows, drawn: Relation) -> dict[int, dict[str, int]]:
     """For each stratum of the draw: its `copies`, its `stored` rows, and the ordered `pairs` that share a hash."""
     keys: dict[str, Expr] = {STRATUM: column(STRATUM), _HASH: column(_HASH)}
     sums = {_COPIES: whole_sum(column(_COPIES)), "alike": count_rows()}
@@ -236,9 +236,9 @@ def _with_equal_rows_merged(table: AllRows) -> Iterator[AllRows]:
         yield replace(table, relation=relation, aggregation=aggregation, where=None, has_scan_to_spare=False)
 
 
-def _dataset(table: AllRows, drawn: Relation, tallies: Sequence[Mapping[str, int]]) -> Dataset:
+def _dataset(table: AllRows, drawn: Relation, drawn_counts: Sequence[Mapping[str, int]]) -> Dataset:
     whole = table.dataset.outcome
-    copies, stored = (sum(own[name] for own in tallies) for name in ("copies", "stored"))
+    copies, stored = (sum(own[name] for own in drawn_counts) for name in ("copies", "stored"))
     weight = _quotient(table.variables.get(WEIGHT, literal(1.0)), column(_RATE))
     counted = CountedRows(drawn, copies, stored, 0, weight, None if copies == stored else column(_COPIES))
     variables = counted.variables({name: value for name, value in table.variables.items() if name != WEIGHT})

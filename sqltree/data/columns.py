@@ -190,19 +190,20 @@ def _read_texts(
     in_full = {
         name for name in stored if conventions.may_be_numbers(name) or name in hints.needed or name in hints.categorical
     }
-    tallies = rows.tallies({name: value for name, value in stored.items() if name in in_full})
-    tallies |= rows.tallies({name: value for name, value in stored.items() if name not in in_full}, ids_too=False)
+    value_counts = rows.value_counts({name: value for name, value in stored.items() if name in in_full})
+    others = {name: value for name, value in stored.items() if name not in in_full}
+    value_counts |= rows.value_counts(others, ids_too=False)
     undecided = [
         name
         for name in stored
         if name not in hints.categorical
         and (features[name].storage is Storage.TEXT or conventions.has_date_digits(name, features[name].storage))
     ]
-    parsed = _parsed(rows, {name: features[name] for name in undecided}, tallies, conventions, hints)
+    parsed = _parsed(rows, {name: features[name] for name in undecided}, value_counts, conventions, hints)
     return unsupported | {
-        name: _parsed_reading(parsed[name], tallies[name], conventions, hints)
+        name: _parsed_reading(parsed[name], value_counts[name], conventions, hints)
         if name in parsed
-        else _category(features[name], tallies[name], hints)
+        else _category(features[name], value_counts[name], hints)
         for name in stored
     }
 
@@ -210,7 +211,7 @@ def _read_texts(
 def _parsed(
     rows: Rows,
     features: Mapping[str, Feature],
-    tallies: Mapping[str, ValueCounts],
+    value_counts: Mapping[str, ValueCounts],
     conventions: Conventions,
     hints: ColumnHints,
 ) -> dict[str, Parsed]:
@@ -223,18 +224,19 @@ def _parsed(
             return [as_numbers(replace(feature, kind=Kind.NUMBER), values, conventions)]
         return []
 
-    heads = rows.head().tallies({name: as_text(column(name)) for name in features if not tallies[name].is_complete})
-    samples = {name: tallies[name].counts | heads.get(name, ValueCounts()).counts for name in features}
+    incomplete = {name: as_text(column(name)) for name in features if not value_counts[name].is_complete}
+    heads = rows.head().value_counts(incomplete)
+    samples = {name: value_counts[name].counts | heads.get(name, ValueCounts()).counts for name in features}
     unmarked = {
         name: replace(feature, missing_markers=conventions.given_markers(name)) for name, feature in features.items()
     }
     return parse_columns(rows, unmarked, samples, propose)
 
 
-def _parsed_reading(parsed: Parsed, tally: ValueCounts, conventions: Conventions, hints: ColumnHints) -> Reading:
+def _parsed_reading(parsed: Parsed, seen: ValueCounts, conventions: Conventions, hints: ColumnHints) -> Reading:
     feature, notes = parsed.feature, []
-    if feature.kind is Kind.NUMBER and tally.is_complete:
-        feature = narrowed(feature, tally.counts)
+    if feature.kind is Kind.NUMBER and seen.is_complete:
+        feature = narrowed(feature, seen.counts)
     as_codes = f"If the column holds codes, give --categorical {shlex.quote(feature.name)}."
     problem = parsed.problem("" if feature.name in hints.numeric else as_codes)
     problem = problem or century_doubt(feature, parsed.sample, conventions, is_known=False)
@@ -243,7 +245,7 @@ def _parsed_reading(parsed: Parsed, tally: ValueCounts, conventions: Conventions
     if feature.kind is Kind.DURATION and (short := [text for text in parsed.sample if text.count(":") == 1]):
         notes.append(f"In {feature.name!r}, a duration like {short[-1]!r} was read as hours and minutes.")
     is_open = feature.kind is Kind.INTEGER and feature.name not in hints.needed and feature.name not in hints.numeric
-    is_id = is_open and not problem and _are_serial_numbers(present_values(feature, tally.counts))
+    is_id = is_open and not problem and _are_serial_numbers(present_values(feature, seen.counts))
     return Reading(feature, training_value(feature), unfit=ID if is_id else None, problem=problem, notes=tuple(notes))
 
 
@@ -254,12 +256,12 @@ def _are_serial_numbers(texts: Counter[str]) -> bool:
     return _is_consecutive(Span(len(texts), min(numbers), max(numbers), len(numbers)), len(texts))
 
 
-def _category(feature: Feature, tally: ValueCounts, hints: ColumnHints) -> Reading:
+def _category(feature: Feature, seen: ValueCounts, hints: ColumnHints) -> Reading:
     name = feature.name
-    if not tally.is_complete:
-        return Reading(feature, training_value(feature), unfit=TOO_MANY_LEVELS if tally.distinct > MAX_LEVELS else ID)
-    counts = _present(feature, tally.counts)
-    has_marker = feature.from_text and "NA" in feature.missing_markers and "NA" in map(trimmed, tally.counts)
+    if not seen.is_complete:
+        return Reading(feature, training_value(feature), unfit=TOO_MANY_LEVELS if seen.distinct > MAX_LEVELS else ID)
+    counts = _present(feature, seen.counts)
+    has_marker = feature.from_text and "NA" in feature.missing_markers and "NA" in map(trimmed, seen.counts)
     words, notes = {level.lower() for level in counts}, list[str]()
     if feature.storage is Storage.TEXT and feature.from_text and words and words <= {"true", "false"}:
         feature, spellings = replace(feature, kind=Kind.BOOLEAN), {level: level.lower() for level in counts}
@@ -272,7 +274,7 @@ def _category(feature: Feature, tally: ValueCounts, hints: ColumnHints) -> Readi
     feature = replace(feature, levels=in_order(levels))
     is_id = name not in hints.needed and name not in hints.categorical and _is_id(levels)
     # Where trimming and markers would change nothing, every later scan is spared them.
-    is_clean = feature.kind is Kind.CATEGORY and feature.storage is Storage.TEXT and levels == Counter(tally.counts)
+    is_clean = feature.kind is Kind.CATEGORY and feature.storage is Storage.TEXT and levels == Counter(seen.counts)
     return Reading(
         feature,
         exact_text(column(name)) if is_clean else training_value(feature),

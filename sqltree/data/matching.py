@@ -168,7 +168,7 @@ def _reformatted(
         if not is_native(feature.kind, source.columns[feature.column])
     }
     texts = {name: trimmed_text(column(feature.column)) for name, feature in untyped.items()}
-    samples = {name: tally.counts for name, tally in rows.head().tallies(texts).items()}
+    samples = {name: seen.counts for name, seen in rows.head().value_counts(texts).items()}
     parsed = parse_columns(rows, untyped, samples, partial(_proposed, conventions))
     for name, way in parsed.items():
         had_short_years = "%y" in (features[name].text_format or "")
@@ -216,11 +216,11 @@ def _placed(rows: Rows, features: Mapping[str, Feature], value_of: Callable[[Fea
             level = value_of(replace(feature, kind=Kind.CATEGORY))
             strays[name] = case([(negated(one_of(level, feature.levels)), level)])
     placed = {}
-    for name, tally in rows.tallies(strays).items():
+    for name, seen in rows.value_counts(strays).items():
         feature = features[name]
-        bands = {text: band for text in tally.counts if (band := equivalent_band(text, feature.levels))}
-        if len(bands) < tally.distinct:
-            unplaced = sorted(tally.counts.keys() - bands.keys() or tally.counts)
+        bands = {text: band for text in seen.counts if (band := equivalent_band(text, feature.levels))}
+        if len(bands) < seen.distinct:
+            unplaced = sorted(seen.counts.keys() - bands.keys() or seen.counts)
             raise DataError(unplaced_levels(feature, unplaced, "Correct it, or fit again with it in --ordered"))
         placed[name] = _with_spellings(feature, bands)
     return placed
@@ -242,9 +242,9 @@ def _respelled(source: Source, rows: Rows, features: Mapping[str, Feature]) -> d
     }
     texts = {name: exp.Trim(this=exact_text(column(features[name].column))) for name in words if words[name]}
     spellings |= {
-        name: _in_other_case(features[name], words[name], tally.counts)
-        for name, tally in rows.tallies(texts).items()
-        if tally.is_complete
+        name: _in_other_case(features[name], words[name], seen.counts)
+        for name, seen in rows.value_counts(texts).items()
+        if seen.is_complete
     }
     return {name: _with_spellings(features[name], pairs) for name, pairs in spellings.items()}
 

@@ -180,18 +180,18 @@ def _attempt(
         for index, way in enumerate(proposed)
         if way.stray is None and way.doubt is None
     }
-    strays = rows.tallies(checks, most=100)
+    strays = rows.value_counts(checks, most=100)
     parsed, unseen = {}, {}
     for name, proposed in ways.items():
-        tallies = [strays.get(f"{index} {name}", ValueCounts()) for index in range(len(proposed))]
-        fitting = [way for way, tally in zip(proposed, tallies, strict=True) if not tally.rows]
+        value_counts = [strays.get(f"{index} {name}", ValueCounts()) for index in range(len(proposed))]
+        fitting = [way for way, seen in zip(proposed, value_counts, strict=True) if not seen.rows]
         if fitting:
             parsed[name] = fitting[0] if len(fitting) == 1 else _between_dates(fitting, samples[name])
         elif proposed:
-            way, tally = min(zip(proposed, tallies, strict=True), key=lambda pair: pair[1].rows)
-            parsed[name] = replace(way, stray=min(tally.counts))
-            if not tally.counts.keys() <= samples[name].keys():
-                unseen[name] = tally.counts
+            way, seen = min(zip(proposed, value_counts, strict=True), key=lambda pair: pair[1].rows)
+            parsed[name] = replace(way, stray=min(seen.counts))
+            if not seen.counts.keys() <= samples[name].keys():
+                unseen[name] = seen.counts
     return {name: replace(way, sample=values[name]) for name, way in parsed.items()}, unseen
 
 

@@ -36,8 +36,8 @@ def recodings(source: Source, features: Sequence[Feature]) -> dict[str, Expr]:
         elif not declared and _may_hold_labels(feature, source.columns[name]):
             unsure[name] = feature
     texts = {name: _candidate_labels(feature, source) for name, feature in unsure.items()}
-    for name, tally in Rows(source.engine, source.relation).tallies(texts).items():
-        changes[name] = _codes_for_labels(unsure[name], tally.counts)
+    for name, seen in Rows(source.engine, source.relation).value_counts(texts).items():
+        changes[name] = _codes_for_labels(unsure[name], seen.counts)
     changes = {name: pairs for name, pairs in changes.items() if pairs}
     if changes:
         note(f"In {listed(list(changes))}, codes and labels were matched by the value labels.", routine=True)

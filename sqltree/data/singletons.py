@@ -22,7 +22,7 @@ def with_singleton_rows(rows: Rows, readings: Mapping[str, Reading], frequency: 
         # A level in one stored row is no singleton if that row stands for several.
         is_one_copy = apply(exp.EQ, frequency, 1)
         values = {name: case([(is_one_copy, readings[name].value)]) for name, levels in singletons.items() if levels}
-        for name, found in rows.tallies(values).items():
+        for name, found in rows.value_counts(values).items():
             singletons[name].intersection_update(found.counts)
     return tuple(
         replace(reading.feature, singleton_rows=len(singletons[name])) if name in singletons else reading.feature

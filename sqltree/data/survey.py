@@ -72,7 +72,7 @@ class Rows:
             return self
         return Rows(self.engine, select([exp.Star()], self.relation, limit=HEAD_ROWS), HEAD_ROWS)
 
-    def tallies(
+    def value_counts(
         self, texts: Mapping[str, Expr], most: int = MAX_LEVELS, ids_too: bool = True
     ) -> dict[str, ValueCounts]:
         """Count the values of each text expression.
@@ -97,11 +97,11 @@ class Rows:
                 where=any_of([all_of(few), apply(exp.EQ, value, column("first"))]),
             )
 
-        tallies = {name: ValueCounts() for name in texts}
+        value_counts = {name: ValueCounts() for name in texts}
         for name, (value, count, distinct, rows) in self._each(texts, bounded):
-            tally = tallies[name]
-            tally.counts[value], tally.distinct, tally.rows = count, distinct, rows
-        return tallies
+            seen = value_counts[name]
+            seen.counts[value], seen.distinct, seen.rows = count, distinct, rows
+        return value_counts
 
     def distinct_spans(self, values: Mapping[str, Expr]) -> dict[str, Span]:
         def summed(counts: exp.Query) -> exp.Query:

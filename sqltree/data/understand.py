@@ -132,10 +132,12 @@ def with_codes_as_written(source: Source, categorical: Collection[str]) -> Sourc
     if source.as_written is None or not decimals:
         return source
     written = source.as_written(decimals)
-    tallies = Rows(written.engine, written.relation).tallies({name: as_text(column(name)) for name in decimals})
+    value_counts = Rows(written.engine, written.relation).value_counts(
+        {name: as_text(column(name)) for name in decimals}
+    )
     codes = []
-    for name, tally in tallies.items():
-        numbers = [number for text in set(map(trimmed, tally.counts)) if "." in (number := number_level(text) or "")]
+    for name, seen in value_counts.items():
+        numbers = [number for text in set(map(trimmed, seen.counts)) if "." in (number := number_level(text) or "")]
         codes += [name] * (len(set(numbers)) < len(numbers))
     return written if codes == decimals else source.as_written(codes) if codes else source
 

@@ -169,7 +169,7 @@ def _read_as_stored(
         readings[name] = Reading(feature, cast(values[name], Type.DOUBLE if span.rows else Type.BIGINT))
     categories = {feature.name: values[feature.name] for feature in features if not feature.kind.is_ordered}
     branches = [node.branch for member in model.members for node in member.nodes if node.branch]
-    for name, found in rows.tallies(categories).items():
+    for name, found in rows.value_counts(categories).items():
         if not found.is_complete:
             raise LimitError(f"{name!r} has more than {MAX_LEVELS:,} levels in {source.label}, which is the limit.")
         feature = readings[name].feature

@@ -22,6 +22,11 @@ def as_numpy(numbers: pa.ChunkedArray) -> NDArray[Any]:
     return joined if joined.dtype == np.float64 else joined.astype(np.float64 if joined.dtype.kind == "f" else np.int64)
 
 
+def as_arrow(numbers: NDArray[Any]) -> pa.Array:
+    """The numbers as a column without NULLs. `pyarrow.array` imports pandas too."""
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)])
+
+
 def changes(*keys: Ints) -> Flags:
     """True at the first entry, and wherever any key differs from the entry before."""
     changed = np.zeros(len(keys[0]), dtype=bool)

@@ -12,6 +12,7 @@ from typing import Self, TypeVar
 import pyarrow as pa
 from sqlglot import exp
 
+from sqltree.arrays import as_arrow, as_numpy
 from sqltree.engines.shapes import Shapes
 from sqltree.errors import EngineError, OptionError
 from sqltree.features.feature import Storage
@@ -124,7 +125,7 @@ class Engine(ABC):
             batch = slice(start, start + size)
             cells = None if grouping.cells is None else grouping.cells[batch]
             part = self.fetch(self.shapes.count_each(replace(grouping, values=grouping.values[batch], cells=cells)))
-            items = pa.array(part[ITEM].cast(pa.int64()).to_numpy() + start)
+            items = as_arrow(as_numpy(part[ITEM]) + start)
             parts.append(part.set_column(part.column_names.index(ITEM), ITEM, items))
         return pa.concat_tables(parts, promote_options="permissive")
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlglot import exp
 
@@ -94,7 +94,7 @@ def _count_values(
     keys: dict[str, Expr] = {name: column(name) for name in (ITEM, ROWS, _OUTCOME)}
     size = shapes.batch_size(grouping)
     for start in range(0, len(names), size):
-        counts = shapes.count_each(replace(grouping, values=grouping.values[start : start + size]))
+        counts = shapes.count_each(grouping.part(start, size))
         by_value = select(keys | {_OUTCOME: only_outcome}, counts)
         result = dataset.engine.fetch(select(keys | {"value_count": count_rows()}, by_value, group_by=[*keys.values()]))
         for row in result.to_pylist():

@@ -166,7 +166,7 @@ class Rows:
         if not all(isinstance(value, exp.Cast) and isinstance(value.this, exp.Column) for value in grouping.values):
             size = min(size, _MOST_COMPUTED)
         for start in range(0, len(names), size):
-            batch = replace(grouping, values=grouping.values[start : start + size])
+            batch = grouping.part(start, size)
             if self.size <= HEAD_ROWS:
                 stored, packed = shapes.pack(batch.values, "sqltree_value")
                 batch = replace(batch, source=select(stored, relation), values=packed)

@@ -5,7 +5,6 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from dataclasses import replace
 from enum import Enum, auto
 from typing import Self, TypeVar
 
@@ -122,9 +121,7 @@ class Engine(ABC):
             return self.fetch(self.shapes.count_each(grouping))
         parts = []
         for start in range(0, len(grouping.values), size):
-            batch = slice(start, start + size)
-            cells = None if grouping.cells is None else grouping.cells[batch]
-            part = self.fetch(self.shapes.count_each(replace(grouping, values=grouping.values[batch], cells=cells)))
+            part = self.fetch(self.shapes.count_each(grouping.part(start, size)))
             items = as_arrow(as_numpy(part[ITEM]) + start)
             parts.append(part.set_column(part.column_names.index(ITEM), ITEM, items))
         return pa.concat_tables(parts, promote_options="permissive")

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from sqlglot import exp
@@ -24,11 +25,20 @@ from sqltree.sql.expressions import (
     union_all,
 )
 from sqltree.sql.grouping import CELL, ITEM, VALUE, Grouping
+from sqltree.sql.narrowing import narrowed
 from sqltree.sql.values import with_nan_left_in
 
 _MOST_ROWS_STACKED = 50_000
 """Past this many rows, a GROUP BY for each value beats one GROUP BY over all of them in long form."""
-_MOST_CODED_ROWS_STACKED = 10_000
+_MOST_CODED_ROWS_STACKED = 25_000
+_MOST_GROUPING_SETS = 32
+"""Each row of a result has a column for every set, so more sets cost more than another statement."""
+_MOST_SINGLE_PARTS = 128
+_MOST_STACKED_PARTS = 8
+"""A statement is a UNION ALL of parts. Each is one GROUP BY, of a single value or of several in long form."""
+_ROWS_IN_LONG_FORM = 500_000
+"""For one part. With more, its groups no longer fit in the processor's cache."""
+_FEWEST_VALUES_STACKED = 32
 _MOST_COLUMNS_UNPACKED = 100
 _MOST_LOOKUP_CELLS = 1_024
 """A constant list is copied for each batch of rows, so a longer one costs more than the CASE that it saves."""
@@ -112,30 +122,48 @@ class DuckDBShapes(Shapes):
 
     def batch_size(self, grouping: Grouping) -> int:
         if _is_best_stacked(grouping):
-            return len(grouping.values)
-        return 50 if grouping.is_coded else 256
+            return _MOST_STACKED_PARTS * _part_size(grouping)
+        return _MOST_GROUPING_SETS if grouping.is_coded else _MOST_SINGLE_PARTS
 
     def count_each(self, grouping: Grouping) -> exp.Query:
-        if _is_best_stacked(grouping):
-            return super().count_each(grouping)
-        if grouping.is_coded:
+        grouping = _without_unread_columns(grouping)
+        if grouping.is_coded and not _is_best_stacked(grouping):
             return self.count_by_sets(grouping)
-        counts = []
-        for index, value in enumerate(grouping.values):
-            columns = {VALUE: value} | ({} if grouping.cells is None else {CELL: grouping.cells[index]})
-            one = select(columns | self.passed_on(grouping), grouping.source)
-            counts.append(self.grouped(grouping, one, literal(index)))
-        return union_all(counts)
+        size = _part_size(grouping)
+        firsts = range(0, len(grouping.values), size)
+        return union_all([self._count_part(grouping.part(first, size), first) for first in firsts])
 
-    def stacked(self, grouping: Grouping) -> exp.Query:
-        def unnested(values: Sequence[Expr]) -> Expr:
-            whole = values.as_array() if isinstance(values, PackedValues) else call("list_value", *values)
-            return call("unnest", whole)
+    def _count_part(self, part: Grouping, first_item: int) -> exp.Query:
+        part, passed = _without_unread_columns(part), self.passed_on(part)
+        values = {VALUE: part.values} | ({} if part.cells is None else {CELL: part.cells})
+        if len(part.values) == 1:
+            columns = {name: own[0] for name, own in values.items()}
+            return self.grouped(part, select(columns | passed, part.source), literal(first_item))
+        # Written inside UNNEST, a list takes time by the square of its length.
+        lists = select({name: _as_list(own) for name, own in values.items()} | passed, part.source)
+        items = call("range", literal(first_item), literal(first_item + len(part.values)))
+        columns = {ITEM: call("unnest", items)} | {name: call("unnest", column(name)) for name in values}
+        return self.grouped(part, select(columns | passed, lists), column(ITEM))
 
-        columns = {ITEM: call("unnest", call("range", literal(len(grouping.values)))), VALUE: unnested(grouping.values)}
-        if grouping.cells is not None:
-            columns[CELL] = unnested(grouping.cells)
-        return select(columns | self.passed_on(grouping), grouping.source)
+
+def _as_list(values: Sequence[Expr]) -> Expr:
+    return values.as_array() if isinstance(values, PackedValues) else call("list_value", *values)
+
+
+def _without_unread_columns(grouping: Grouping) -> Grouping:
+    if isinstance(grouping.values, PackedValues):
+        return grouping
+    readers = [*grouping.values, *(grouping.cells or ()), *map(column, (*grouping.keys, *grouping.carried))]
+    return replace(grouping, source=narrowed(grouping.source, readers))
+
+
+def _part_size(grouping: Grouping) -> int:
+    """How many values one GROUP BY takes. One core scans a small table, but a statement's parts run side by side."""
+    if not _is_best_stacked(grouping):
+        return 1
+    if isinstance(grouping.values, PackedValues):
+        return len(grouping.values)
+    return max(_FEWEST_VALUES_STACKED, _ROWS_IN_LONG_FORM // max(grouping.source_rows, 1))
 
 
 def _is_best_stacked(grouping: Grouping) -> bool:

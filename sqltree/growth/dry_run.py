@@ -18,7 +18,6 @@ _PASSES_PER_LEVEL = 4 + 2 * MOST_ROUNDS
 """One for each type of column, and those that refine bins. Usually there is one."""
 _PASSES_PER_ROUND = 10
 """Of a scorecard: the baseline hazard, the scale and totals of the gradients, and one for each type of column."""
-_FEWEST_PAIRS_PER_STATEMENT = 50
 _SCANS_WITH_A_SAMPLE = 3
 _PASSES_FOR_A_SAMPLE = 8
 """Where nothing can be stored: finding the strata, checking the draw, and reading each kind of count of all rows."""
@@ -74,5 +73,5 @@ def _scorecard_scans(columns: int) -> int:
     """Two more rounds stand for the first counts and the last. Each feature's own figures may take two scans."""
     statements_per_pass, rounds = math.ceil(columns / _FEWEST_COLUMNS_PER_STATEMENT), MOST_SCORECARD_ROUNDS + 2
     passes = _PASSES_BEFORE_GROWING + _PASSES_FOR_A_SAMPLE + rounds * _PASSES_PER_ROUND
-    pair_scans = math.ceil(math.comb(columns, 2) / _FEWEST_PAIRS_PER_STATEMENT)
+    pair_scans = math.ceil(math.comb(columns, 2) / _FEWEST_COLUMNS_PER_STATEMENT)
     return passes * statements_per_pass + rounds * pair_scans + 2 * columns

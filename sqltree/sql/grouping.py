@@ -1,7 +1,7 @@
 """A request to GROUP BY each of many values in turn."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqltree.sql.expressions import Expr, Relation, count_rows
 
@@ -33,3 +33,8 @@ class Grouping:
     """For coded values, at most how many combinations the keys have."""
     is_coded: bool = False
     """The values are small whole numbers, each read from a stored column."""
+
+    def part(self, first: int, size: int) -> "Grouping":
+        """The same request for at most `size` of the values, from this position on."""
+        own = slice(first, first + size)
+        return replace(self, values=self.values[own], cells=None if self.cells is None else self.cells[own])

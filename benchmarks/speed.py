@@ -60,6 +60,18 @@ class Benchmark:
             costs = alternately({"sqltree": ours, "LightGBM": self.peer("lightgbm", rows, depth=10)}, self.repeats)
             yield ratio(f"Plain `fit` against LightGBM at depth 10, {rows:,} rows", *costs.values())
 
+    def features(self) -> Rows:
+        for features, direction, rows in (
+            (200, "features", self.rows // 50),
+            (200, "features", self.rows // 5),
+            (2_000, "2000-features", self.rows // 250),
+        ):
+            table = self.varied(direction, rows)
+            jobs = {"sqltree": [SQLTREE, "fit", table, "--target", "y"]}
+            jobs["LightGBM"] = [sys.executable, HERE / "peer.py", "lightgbm", table, 10]
+            measure = f"Plain `fit` against LightGBM at depth 10, {features:,} features, {rows:,} rows"
+            yield ratio(measure, *alternately(jobs, self.repeats).values())
+
     def pairs(self) -> Rows:
         for rows in (self.rows // 250, self.rows // 5, self.rows):
             plain = [SQLTREE, "fit", self.table(rows), "--target", "y"]
@@ -173,7 +185,7 @@ class Benchmark:
 
 
 PARTS = (
-    *("plain", "pairs", "lightgbm", "warm", "targets", "sample", "memory", "scorecard"),
+    *("plain", "features", "pairs", "lightgbm", "warm", "targets", "sample", "memory", "scorecard"),
     *("sklearn", "loss", "large", "predict", "cv", "small", "scaling"),
 )
 

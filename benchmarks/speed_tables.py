@@ -1,6 +1,7 @@
 """The speed table changed in one direction: speed_tables.py DIRECTION IN OUT.
 
-The directions are features, wide, classes, 400-classes, numeric, survival, levels, million-levels and csv.
+The directions are features, 2000-features, wide, classes, 400-classes, numeric, survival, levels, million-levels
+and csv.
 """
 
 import sys
@@ -25,8 +26,9 @@ def varied(table: pa.Table, direction: str) -> pa.Table:
     if direction == "classes":
         noisy = table["x4"].to_numpy() + random.normal(0, 200, rows)
         return replaced("y", table["y"].to_numpy() * 10 + np.digitize(noisy, np.linspace(100, 900, 9)))
-    if direction == "wide":
-        noise = {f"noise_{index}": values for index, values in enumerate(random.normal(size=(19_980, rows)).round(4))}
+    if direction in ("2000-features", "wide"):
+        size = (19_980 if direction == "wide" else 1_980, rows)
+        noise = {f"noise_{index}": values for index, values in enumerate(random.normal(size=size).round(4))}
         return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | noise)
     if direction == "400-classes":
         noisy = table["x4"].to_numpy() + random.normal(0, 50, rows)

@@ -42,7 +42,8 @@ class RowSlots:
             slot = self._from_root({self._level.nodes[slot].node_id: slot for slot in slots}, otherwise=None)
             self._slot_by_range[slots] = table.engine.shapes.code(slot, slots.stop)
         rows = select({SLOT: self._slot_by_range[slots], **columns}, table.relation, where=table.where)
-        return select([exp.Star()], rows, where=not_null(column(SLOT)))
+        # Named one by one, so that a statement can leave out those that it does not read.
+        return select({name: column(name) for name in (SLOT, *columns)}, rows, where=not_null(column(SLOT)))
 
     def _from_root(self, numbers: Mapping[int, int], otherwise: int | None) -> Expr:
         """The number that is given for a row's node."""

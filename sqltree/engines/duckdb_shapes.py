@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from decimal import Decimal
 
 from sqlglot import exp
@@ -25,7 +24,6 @@ from sqltree.sql.expressions import (
     union_all,
 )
 from sqltree.sql.grouping import CELL, ITEM, VALUE, Grouping
-from sqltree.sql.narrowing import narrowed
 from sqltree.sql.values import with_nan_left_in
 
 _MOST_ROWS_STACKED = 50_000
@@ -126,7 +124,6 @@ class DuckDBShapes(Shapes):
         return _MOST_GROUPING_SETS if grouping.is_coded else _MOST_SINGLE_PARTS
 
     def count_each(self, grouping: Grouping) -> exp.Query:
-        grouping = _without_unread_columns(grouping)
         if grouping.is_coded and not _is_best_stacked(grouping):
             return self.count_by_sets(grouping)
         size = _part_size(grouping)
@@ -134,7 +131,7 @@ class DuckDBShapes(Shapes):
         return union_all([self._count_part(grouping.part(first, size), first) for first in firsts])
 
     def _count_part(self, part: Grouping, first_item: int) -> exp.Query:
-        part, passed = _without_unread_columns(part), self.passed_on(part)
+        passed = self.passed_on(part)
         values = {VALUE: part.values} | ({} if part.cells is None else {CELL: part.cells})
         if len(part.values) == 1:
             columns = {name: own[0] for name, own in values.items()}
@@ -148,13 +145,6 @@ class DuckDBShapes(Shapes):
 
 def _as_list(values: Sequence[Expr]) -> Expr:
     return values.as_array() if isinstance(values, PackedValues) else call("list_value", *values)
-
-
-def _without_unread_columns(grouping: Grouping) -> Grouping:
-    if isinstance(grouping.values, PackedValues):
-        return grouping
-    readers = [*grouping.values, *(grouping.cells or ()), *map(column, (*grouping.keys, *grouping.carried))]
-    return replace(grouping, source=narrowed(grouping.source, readers))
 
 
 def _part_size(grouping: Grouping) -> int:

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
-from sqltree.sql.expressions import Expr, Relation, count_rows
+from sqltree.sql.expressions import Expr, Relation, column, count_rows
+from sqltree.sql.narrowing import narrowed
 
 ITEM = "item"
 VALUE = "value"
@@ -35,6 +37,10 @@ class Grouping:
     """The values are small whole numbers, each read from a stored column."""
 
     def part(self, first: int, size: int) -> "Grouping":
-        """The same request for at most `size` of the values, from this position on."""
+        """The same request for at most `size` of the values, from this position on. Its source has no others."""
+        if not first and size >= len(self.values):
+            return self
         own = slice(first, first + size)
-        return replace(self, values=self.values[own], cells=None if self.cells is None else self.cells[own])
+        values, cells = self.values[own], None if self.cells is None else self.cells[own]
+        readers = chain(values, cells or (), map(column, (*self.keys, *self.carried)))
+        return replace(self, source=narrowed(self.source, readers), values=values, cells=cells)

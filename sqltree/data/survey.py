@@ -169,5 +169,5 @@ class Rows:
             batch = grouping.part(start, size)
             if self.size <= HEAD_ROWS:
                 stored, packed = shapes.pack(batch.values, "sqltree_value")
-                batch = replace(batch, source=select(stored, relation), values=packed)
+                batch = replace(batch, source=select(stored, batch.source), values=packed)
             yield names[start : start + size], batch

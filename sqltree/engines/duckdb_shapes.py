@@ -31,12 +31,13 @@ _MOST_ROWS_STACKED = 50_000
 _MOST_CODED_ROWS_STACKED = 25_000
 _MOST_GROUPING_SETS = 32
 """Each row of a result has a column for every set, so more sets cost more than another statement."""
-_MOST_SINGLE_PARTS = 128
+# Any other statement is a UNION ALL of parts. Each is one GROUP BY, of a single value or of several in long form.
+_MOST_SINGLE_PARTS = 256
 _MOST_STACKED_PARTS = 8
-"""A statement is a UNION ALL of parts. Each is one GROUP BY, of a single value or of several in long form."""
 _ROWS_IN_LONG_FORM = 500_000
 """For one part. With more, its groups no longer fit in the processor's cache."""
 _FEWEST_VALUES_STACKED = 32
+"""For one part, however many rows that makes. Fewer save less than it costs to plan another part."""
 _MOST_COLUMNS_UNPACKED = 100
 _MOST_LOOKUP_CELLS = 1_024
 """A constant list is copied for each batch of rows, so a longer one costs more than the CASE that it saves."""

@@ -37,7 +37,10 @@ class Grouping:
     """The values are small whole numbers, each read from a stored column."""
 
     def part(self, first: int, size: int) -> "Grouping":
-        """The same request for at most `size` of the values, from this position on. Its source has no others."""
+        """The same request for at most `size` of the values, from this position on.
+
+        Where it can, its source leaves out the columns that only the other values read.
+        """
         if not first and size >= len(self.values):
             return self
         own = slice(first, first + size)

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 import sqltree
 from sqltree.engines.duckdb import DuckDBEngine
-from sqltree.sql.expressions import apply, column, select, table
+from sqltree.sql.expressions import apply, column, fenced, select, table, whole_sum
 from sqltree.sql.grouping import ITEM, ROWS, VALUE, Grouping
 from sqltree.sql.narrowing import narrowed
 from sqltree.sql.render import as_written, render
@@ -66,6 +66,20 @@ def test_each_column_keeps_its_own_cells(engine, shape):
     expected = Counter((at, key, value > at % 5) for at, value, key in present_values(rows, count))
     found = [(own[ITEM], own["group"], own[ROWS]) for own in engine.count_each(request).to_pylist()]
     assert sorted(found) == sorted((at, key, rows) for (at, key, _), rows in expected.items())
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_carried_column_reaches_every_part_of_a_limited_source(engine, shape):
+    rows, count = random_columns(33), 33
+    columns = {f"x{at}": column(f"x{at}") for at in range(count)}
+    source = fenced(select(columns | {"copies": column("keep")}, engine.register(rows), limit=25))
+    measures = {ROWS: whole_sum(column("copies"))}
+    request = Grouping(source, list(columns.values()), measures=measures, carried=["copies"], **SHAPES[shape])
+    expected = Counter()
+    for row in rows.to_pylist()[:25]:
+        expected.update({(at, row[f"x{at}"]): row["keep"] for at in range(count) if row[f"x{at}"] is not None})
+    found = {(own[ITEM], own[VALUE]): own[ROWS] for own in engine.count_each(request).to_pylist()}
+    assert found == dict(expected)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -16,7 +16,7 @@ WRITERS = {"csv": pyarrow.csv.write_csv, "parquet": pyarrow.parquet.write_table}
 @pytest.mark.slow
 @pytest.mark.parametrize("suffix", WRITERS)
 @pytest.mark.parametrize(
-    ("rows", "features"), [(500, 3), (12_000, 3), (12_000, 60)], ids=["by value", "by code", "in batches"]
+    ("rows", "features"), [(500, 3), (12_000, 3), (30_000, 60)], ids=["by value", "by code", "in batches"]
 )
 def test_fit_leaves_slow_packages_alone(suffix, rows, features, tmp_path):
     random = np.random.default_rng(0)
